@@ -20,7 +20,7 @@ SLOW_TO_IMPORT = {
     "mailflare_services.assistant.replies": "the tools and the message builder",
     "mailflare_services.authority.one_click": "httpx",
     "mailflare_services.config.config_edit": "tomlkit",
-    "mailflare_tui.features.accounts.sign_in": "authlib",
+    "mailflare_tui.features.accounts.sign_in": "httpx",
     "mailflare_tui.features.compose.rewrite": "the assistant's providers",
 }
 

@@ -42,6 +42,7 @@ def command() -> None:
     levels += _show(health.check_store(home.database, settings), width)
     levels += _show(health.check_own_files(settings), width)
     levels += _show(health.check_model(settings), width)
+    levels += _show(health.check_extras(settings), width)
     print(f"Found {counted(levels['FAIL'], 'problem')}.", file=sys.stderr)
     if levels["FAIL"]:
         raise typer.Exit(1 if settings.accounts else 2)

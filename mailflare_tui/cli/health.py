@@ -14,6 +14,7 @@ from mailflare_services.agenda import events, saving
 from mailflare_services.assistant import providers
 from mailflare_services.assistant.auto_draft.eligibility import sharing_objection
 from mailflare_services.assistant.providers import endpoint
+from mailflare_services.config import extras
 from mailflare_services.config.settings import Account, Settings
 from mailflare_services.home import Home
 from mailflare_services.model.errors import MailflareError, StoreDamaged, StoreError
@@ -154,6 +155,18 @@ def check_skipped_folders(account: Account) -> Iterator[Finding]:
             yield Finding("note", subject, text)
     except MailflareError as error:
         yield Finding("FAIL", subject, str(error))
+
+
+def check_extras(settings: Settings) -> Iterator[Finding]:
+    """`check_model` fails for a model that lacks its extra, so that counts as one problem."""
+    for extra in extras.ALL:
+        if extra.is_installed():
+            yield Finding("ok", "extras", f"`{extra.name}` is installed")
+        elif extra is extras.MEANING and settings.search.meaning:
+            yield Finding("FAIL", "extras", extra.advice())
+        else:
+            text = f"`{extra.name}` is not installed. {extra.feature} would need it."
+            yield Finding("ok", "extras", text)
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:

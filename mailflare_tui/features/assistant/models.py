@@ -11,7 +11,7 @@ from mailflare_services.accounts import keychain, secrets
 from mailflare_services.assistant import providers, switch
 from mailflare_services.assistant.providers import endpoint, faults
 from mailflare_services.assistant.providers.endpoint import same_model
-from mailflare_services.config import config_edit, config_faults
+from mailflare_services.config import config_edit, config_faults, extras
 from mailflare_services.config.assistant_settings import AssistantSettings
 from mailflare_services.model.errors import InvalidArgument, MailflareError
 from mailflare_tui.shell.dialogs import ask_text, confirm, pick
@@ -117,6 +117,8 @@ async def _other_server(app: Host, old: AssistantSettings, provider: str) -> Non
         same = endpoint.key_name(new) == endpoint.key_name(old)
         return new if same else _changed(new, api_key_command=None, always_remote=False)
 
+    if provider == "openai":
+        extras.OPENAI.require()
     title, usual = _SERVERS[provider]
     start = old.url if old.provider == provider else usual
     url = await ask_text(app, title, start, text="Its address:", describe=lambda url: at(url).url)

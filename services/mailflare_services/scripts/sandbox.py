@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from mailflare_services.config import extras
 from mailflare_services.model import cancellation
 from mailflare_services.model.errors import InvalidArgument, MailflareError, RateLimited
 
@@ -41,6 +42,7 @@ class Printed:
 
 
 def run(code: str, functions: Mapping[str, Callable[..., Any]]) -> Printed:
+    extras.SCRIPTS.require()
     if not _slots.acquire(blocking=False):
         raise RateLimited(f"{MAX_AT_ONCE} scripts are running already; try again when one ends.")
     try:

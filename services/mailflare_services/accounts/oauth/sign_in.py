@@ -1,6 +1,8 @@
 """The two ways to sign in: a browser that comes back to loopback, and a code typed elsewhere."""
 
 import asyncio
+import base64
+import hashlib
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,8 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from authlib.common.urls import add_params_to_uri
-from authlib.oauth2.rfc7636 import create_s256_code_challenge
+import httpx
 
 from mailflare_services.accounts import background
 from mailflare_services.accounts.oauth import issuers
@@ -90,13 +91,13 @@ async def _in_browser(
             "redirect_uri": redirect,
             "scope": issuer.scope,
             "state": state,
-            "code_challenge": create_s256_code_challenge(verifier),
+            "code_challenge": _challenge(verifier),
             "code_challenge_method": "S256",
             "login_hint": address,
             **issuer.parameters,
         }
         url = issuer.authorize_url.format(tenant=client.tenant)
-        show(Prompt(add_params_to_uri(url, parameters), accept=accept))
+        show(Prompt(str(httpx.URL(url).copy_merge_params(parameters)), accept=accept))
         query = await returned
     finally:
         server.close()
@@ -108,6 +109,12 @@ async def _in_browser(
         "redirect_uri": redirect,
         "code_verifier": verifier,
     }
+
+
+def _challenge(verifier: str) -> str:
+    """PKCE's S256, from RFC 7636."""
+    digest = hashlib.sha256(verifier.encode()).digest()
+    return base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
 
 
 async def _by_code(

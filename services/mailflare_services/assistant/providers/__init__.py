@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from mailflare_services.assistant.providers import endpoint, faults
 from mailflare_services.assistant.providers.protocol import Message, Model, Provider, Request
+from mailflare_services.config import extras
 from mailflare_services.config.assistant_settings import AssistantSettings
 from mailflare_services.config.settings import Settings
 from mailflare_services.model.errors import ConfigError, MailflareError
@@ -54,6 +55,8 @@ async def describe(settings: AssistantSettings) -> Model:
 async def _describe(settings: AssistantSettings, key: str) -> Model:
     from mailflare_services.assistant.providers.catalogue import catalogue
 
+    if settings.provider == "openai":
+        extras.OPENAI.require()
     async with catalogue(settings, key, LOOKUP_SECONDS) as server:
         return await server.describe(settings.model)
 

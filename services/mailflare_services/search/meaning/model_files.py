@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
+from mailflare_services.config import extras
 from mailflare_services.config.search_settings import DEFAULT_MODEL, SearchSettings
 from mailflare_services.model.errors import ProviderUnavailable
 from mailflare_services.model.text import readable_size
@@ -12,8 +12,6 @@ from mailflare_services.model.text import readable_size
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 """The names under which weights are looked for, the preferred first."""
-RUNTIME = ("numpy", "onnxruntime", "tokenizers")
-"""The packages of the extra `meaning`."""
 
 
 class ModelUnavailable(ProviderUnavailable):
@@ -46,16 +44,9 @@ class Model:
     """Differs whenever the vectors would."""
 
 
-def has_runtime() -> bool:
-    return all(find_spec(name) for name in RUNTIME)
-
-
 def require_runtime() -> None:
-    if not has_runtime():
-        raise ModelUnavailable(
-            "Search by meaning needs the extra `meaning`; install Mailflare again with it, as in"
-            ' `pipx install --force ".[meaning]"` in its folder, and start it again.'
-        )
+    if not extras.MEANING.is_installed():
+        raise ModelUnavailable(extras.MEANING.advice())
 
 
 def is_folder(settings: SearchSettings) -> bool:
