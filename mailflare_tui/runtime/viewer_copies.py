@@ -8,17 +8,16 @@ from mailflare_services.home import Home
 from mailflare_services.model import clock
 from mailflare_services.model.errors import MailflareError
 from mailflare_services.model.text import one_line
-from mailflare_services.store.handed_out import CHANGED_ATTACHMENTS, OPENED
+from mailflare_services.store.handed_out import CHANGED_ATTACHMENTS, OPENED, OPENED_CHECKSUM
 from mailflare_services.transfer.saving import save_new
 from mailflare_tui.runtime import leftovers
 
-_CHECKSUM = ".sha256"
 _LOCK_FILES = (".", "~$")
 
 
 def write(home: Home, name: str, data: bytes) -> Path:
     folder = leftovers.new_folder(home.data, OPENED)
-    (folder / _CHECKSUM).write_text(hashlib.sha256(data).hexdigest())
+    (folder / OPENED_CHECKSUM).write_text(hashlib.sha256(data).hexdigest())
     return save_new(folder, name, data)
 
 
@@ -34,7 +33,7 @@ def sweep(home: Home, *, own: bool = False) -> list[str]:
 
 
 def _sweep(folder: Path, kept_in: Path) -> list[str]:
-    checksum = folder / _CHECKSUM
+    checksum = folder / OPENED_CHECKSUM
     original = checksum.read_text() if checksum.exists() else ""
     said = []
     for path in sorted(folder.iterdir()):

@@ -28,7 +28,7 @@ from mailflare_services.model.errors import InvalidArgument, MailflareError, Sto
 from mailflare_services.model.ids import derived_id
 from mailflare_services.model.text import harmless, one_line
 from mailflare_services.store.database import Database, Tx
-from mailflare_services.store.handed_out import EDITING
+from mailflare_services.store.handed_out import EDITING, EDITING_RECORD, edited_text
 from mailflare_tui.runtime import decrypted_files, leftovers
 from mailflare_tui.runtime.workspace import Workspace
 from mailflare_tui.shell.host import Host
@@ -36,7 +36,6 @@ from mailflare_tui.shell.host import Host
 KEEP_SECONDS = 7 * clock.DAY
 """How long a file that was taken in stays after its last save, as its editor may still be open."""
 _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "kak", "micro", "joe")
-_RECORD = "draft.json"
 
 
 @dataclass(frozen=True)
@@ -79,14 +78,16 @@ class EditorFile:
 
     @classmethod
     def found_in(cls, folder: Path) -> "EditorFile":
-        return cls(folder, TypeAdapter(Origin).validate_json((folder / _RECORD).read_bytes()))
+        return cls(
+            folder, TypeAdapter(Origin).validate_json((folder / EDITING_RECORD).read_bytes())
+        )
 
     def remember(self, origin: Origin) -> None:
         self.origin = origin
-        (unfinished := self._folder / f"{_RECORD}.new").write_bytes(
+        (unfinished := self._folder / f"{EDITING_RECORD}.new").write_bytes(
             TypeAdapter(Origin).dump_json(origin)
         )
-        unfinished.replace(self._folder / _RECORD)
+        unfinished.replace(self._folder / EDITING_RECORD)
 
     def saved_again(self) -> bool:
         """Whether the file has been written since this was last asked."""
@@ -98,7 +99,7 @@ class EditorFile:
     def new_text(self) -> str | None:
         """What the person has saved since the file last agreed with the mail, if anything."""
         try:
-            text = harmless(self.path.read_text(encoding="utf-8-sig")).removesuffix("\n")
+            text = edited_text(self.path)
         except FileNotFoundError:
             return None
         except UnicodeDecodeError as error:

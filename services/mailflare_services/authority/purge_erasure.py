@@ -82,7 +82,7 @@ def finish_due(db: Database) -> None:
 
 
 def _erased_sentence(db: Database) -> str:
-    # The files of editors and viewers may be in use, or hold the person's own changes.
+    # The files of editors and viewers that are left may hold the person's own changes.
     if kept := [*safety_copies.beside(db.path), *handed_out.beside(db.path)]:
         where = f"{', '.join(path.name for path in kept)}, in {db.path.parent}"
         return f"The purged mail is erased from the store, but may still be in {where}."
@@ -90,6 +90,10 @@ def _erased_sentence(db: Database) -> str:
 
 
 def _erase_batch(db: Database) -> bool:
+    with db.read() as tx:
+        going = {item.email for item in purge_records.to_erase(tx, BATCH)}
+    if going:
+        handed_out.delete_unchanged(db.path, going)
     with db.write() as tx:
         if not (items := purge_records.to_erase(tx, BATCH)):
             return False
