@@ -4,10 +4,18 @@ import base64
 import json
 import sqlite3
 from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
 
 import pytest
 
+from mailflare_services.drafts import blobs, revisions
+from mailflare_services.drafts.editing import Editing
+from mailflare_services.model.callers import PERSON
+from mailflare_services.model.drafts import DraftContent
 from mailflare_services.model.errors import PermissionDenied, StoreDamaged
+from mailflare_services.model.mail import Address
+from mailflare_services.model.protection import Protection
+from mailflare_services.store import accounts
 from mailflare_services.store.packing import unpack
 from mailflare_tui.runtime import decrypted_files
 from mailflare_tui.runtime.workspace import Workspace
@@ -18,6 +26,7 @@ from tests.support.store import account_toml, client, run_cli, store_mail
 from tests.support.writing import open_drafts, snapshot_of
 
 MARKER = "zanzibar"
+SENDER = Address("", ME)
 FILE = (
     f"Content-Type: text/csv; name={MARKER}.csv\r\nContent-Disposition: attachment\r\n\r\n{MARKER}"
 )
@@ -104,6 +113,47 @@ async def test_reading_answering_and_forwarding_leave_no_trace(
     assert leaks(live.home) == [] and (tmp_path / "seen").read_text() == ""
     assert len(handed_out) == 2 and all(str(decrypted_files.place()) in str(t) for t in handed_out)
     assert list(tmp_path.glob("mailflare_editing*")) == []
+
+
+@pytest.mark.parametrize("account", ["work", "home"])
+def test_turning_encryption_on_erases_what_was_saved_before(keys, workspace, account):
+    db = workspace.db
+    with db.write() as tx:
+        accounts.register(tx, "home", ME)
+        file = blobs.keep(tx, "notes.txt", "text/plain", MARKER.encode() * 2000)
+        shared = blobs.keep(tx, "terms.txt", "text/plain", b"Terms")
+        other = revisions.create(tx, "work", PERSON, DraftContent(SENDER, attachments=(shared,)))
+    content = DraftContent(SENDER, subject=MARKER, attachments=(file, shared))
+    editing = Editing(db, "work", content)
+    for body in (MARKER, f"{MARKER} " * 900):
+        editing.save(content := replace(content, body=body))
+    first, editing.account = editing.draft, account
+    assert leaks(workspace.home)
+
+    editing.save(content := replace(content, protection=Protection(encrypt=True)))
+    editing.save(replace(content, body=f"{MARKER}, still"))
+
+    assert leaks(workspace.home) == []
+    assert (editing.draft.id == first.id) == (account == "work")
+    with db.read() as tx:
+        stored = revisions.unsealed(revisions.require(tx, editing.draft.id)).content
+        assert stored.body == f"{MARKER}, still"
+        assert list(blobs.load(tx, stored.blobs).values()) == [MARKER.encode() * 2000, b"Terms"]
+        assert list(blobs.load(tx, other.content.blobs).values()) == [b"Terms"]
+
+
+def test_an_agents_request_outlives_the_erasure(keys, workspace):
+    def call(tool, **arguments):
+        return workspace.toolbox.call(client(), tool, arguments).data
+
+    id = call("draft_email", account="work", to=[ANA], subject="Hello", body="Hello.")["draft_id"]
+    request = call("request_send", draft_id=id, expected_revision=1)["request_id"]
+    editing = Editing.of(workspace.db, *open_drafts(workspace))
+
+    editing.save(replace(editing.content, protection=Protection(encrypt=True)))
+
+    assert (editing.draft.id, editing.draft.revision) == (id, 2)
+    assert call("get_send_request", request_id=request)["status"] == "stale"
 
 
 @pytest.mark.parametrize("shared", [False, True])

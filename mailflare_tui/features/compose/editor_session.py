@@ -59,7 +59,9 @@ class EditorSession:
 
     def close(self) -> None:
         """Decrypted text is not left for an editor that may still be open, unless it is unsaved."""
-        if self._file and self._file.origin.content.is_confidential:
+        if self._file and (
+            self._file.origin.content.is_confidential or self._form.content.is_confidential
+        ):
             with suppress(MailflareError):
                 if self._file.new_text() is None:
                     self._file.delete()

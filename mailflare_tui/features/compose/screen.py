@@ -302,7 +302,10 @@ class ComposeScreen(Screen[bool]):
             and self._editing.draft
             and not self._form.content.is_confidential
         ):
-            self._mailflare.warn("What you typed so far has been saved unencrypted.")
+            self._mailflare.warn(
+                "What was saved unencrypted is erased here, and any copy is taken out of the"
+                " server's Drafts. The server may have seen it."
+            )
         self._form.change(content)
         self._changed()
         self._show_title()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from mailflare_services.crypto import sealing
 from mailflare_services.model import clock
@@ -26,6 +27,12 @@ def keep(
     return DraftAttachment(name, content_type, size, digest, key=key.hex())
 
 
+def secret_copy(tx: Tx, attachment: DraftAttachment) -> DraftAttachment:
+    [data] = load(tx, [attachment]).values()
+    kept = keep(tx, attachment.filename, attachment.content_type, data, secret=True)
+    return replace(attachment, digest=kept.digest, key=kept.key)
+
+
 def load(tx: Tx, attachments: Iterable[DraftAttachment]) -> dict[str, bytes]:
     """The bytes, by digest."""
     files = {}
@@ -43,8 +50,16 @@ def load(tx: Tx, attachments: Iterable[DraftAttachment]) -> dict[str, bytes]:
 
 def delete_unused(tx: Tx, before: float) -> None:
     """Deletes the blobs from before that time that no revision of any draft names."""
+    _delete_unused(tx, tables.blobs.c.created <= before)
+
+
+def release(tx: Tx, digests: Iterable[str]) -> None:
+    """Deletes those of these blobs that no revision of any draft names."""
+    _delete_unused(tx, tables.blobs.c.digest.in_(sql.each(digests)))
+
+
+def _delete_unused(tx: Tx, wanted: "sql.ColumnElement[bool]") -> None:
     values = sql.func.json_tree(tables.revisions.c.content).table_valued("key", "atom")
     used = sql.select(values.c.atom).select_from(tables.revisions, values)
     used = used.where(values.c["key"] == "digest")
-    blob = tables.blobs.c
-    tx.run(tables.blobs.delete().where(blob.created <= before, blob.digest.not_in(used)))
+    tx.run(tables.blobs.delete().where(wanted, tables.blobs.c.digest.not_in(used)))

@@ -121,6 +121,33 @@ def delete(tx: Tx, draft_ids: Iterable[str]) -> None:
     tx.run(tables.drafts.delete().where(tables.drafts.c.id.in_(sql.each(draft_ids))))
 
 
+def blank_unsealed(tx: Tx, draft_id: str) -> set[str]:
+    """Empties the revisions that are not encrypted, and returns the digests of their files.
+
+    Numbers, authors and times stay, as requests and the review's warnings rest on them. The store
+    refuses this for an approved draft. Use it only if the latest revision is sealed or discarded.
+    """
+    revision, digests = tables.revisions.c, set[str]()
+    rows = tx.all(tables.revisions.select().filter_by(draft=draft_id))
+    replacements = []
+    for row in rows:
+        content = _content(json.loads(row.content))
+        if not content.sealed:
+            digests.update(file.digest for file in content.blobs)
+            kept = {"number": row.number, "author": row.author, "created": row.created}
+            replacements.append(kept | {"content": serialized(DraftContent(content.sender))})
+    # Revisions go only with their draft, and deleting the draft would take its requests and the
+    # record of its copy on the server along. So its row steps aside for a moment.
+    aside, numbers = f"{draft_id} aside", [row["number"] for row in replacements]
+    tx.run("PRAGMA defer_foreign_keys = ON")
+    tx.run(tables.drafts.update().filter_by(id=draft_id).values(id=aside))
+    gone = tables.revisions.delete().filter_by(draft=draft_id)
+    tx.run(gone.where(revision.number.in_(sql.each(numbers))))
+    tx.many(tables.revisions.insert(), [row | {"draft": draft_id} for row in replacements])
+    tx.run(tables.drafts.update().filter_by(id=aside).values(id=draft_id))
+    return digests
+
+
 def check_current(draft: Draft, expected_revision: int) -> None:
     """Raises Conflict unless the draft is open and at that revision."""
     if draft.state != DraftState.OPEN:
