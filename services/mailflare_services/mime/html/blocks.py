@@ -4,17 +4,23 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from mailflare_services.mime import limits
-from mailflare_services.mime.html.cleaning import BLOCK_TAGS, BOX_DISPLAYS, is_struck, visible
-from mailflare_services.mime.html.tables import DataTable, Slot, data_tables, words_in
-from mailflare_services.mime.html.visibility import Properties, font_pixels
-from mailflare_services.mime.invisible import plain_body, without_padding
-from mailflare_services.mime.links import linked_spans, read_link
+from mailflare_services.mime.html.cleaning import BLOCK_TAGS, BOX_DISPLAYS, visible
+from mailflare_services.mime.html.running_text import Context, RunningText, flattened, inherited
+from mailflare_services.mime.html.tables import (
+    DataTable,
+    Slot,
+    align_columns,
+    data_tables,
+    is_one_line,
+    words_in,
+)
+from mailflare_services.mime.html.visibility import Properties
+from mailflare_services.mime.invisible import plain_body
+from mailflare_services.mime.links import read_link
 from mailflare_services.mime.plain import FindPicture, is_patch
 from mailflare_services.model.document import (
     Block,
@@ -28,44 +34,20 @@ from mailflare_services.model.document import (
     Paragraph,
     Quote,
     Rule,
-    Span,
     Spans,
     Style,
     Table,
     spans_of,
     text_of,
-    walk,
 )
 from mailflare_services.model.text import one_line
 
-_TAG_STYLES = {
-    **dict.fromkeys(("b", "strong", "th", "dt", "summary", "mark"), Style.BOLD),
-    **dict.fromkeys(("i", "em", "cite", "dfn", "var"), Style.ITALIC),
-    **dict.fromkeys(("u", "ins"), Style.UNDERLINED),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), Style.CODE),
-}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _PARAGRAPHS = frozenset({"p", "table", "tr", "dl", "figure", "caption", "section", "article"})
-_BOLD_WEIGHTS = ("bold", "bolder", "600", "700", "800", "900")
 _RAISED = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
-_COLLAPSIBLE = re.compile(r"[ \t\r\n\f]+")
 _NUMBER = re.compile(r"[-+−(]?(?:[A-Z]{3} |[A-Z]?[$€£¥₹] ?)?\d[\d.,' ]{0,30}(?:[%$€£¥)]|[A-Z]{3})?")
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,9})")
-_LONGEST_LABEL = 60
-_LONGEST_VALUE = 300
-_HEADING_PIXELS = 20
 _LONGEST_HEADING = 120
-
-
-class _Context(NamedTuple):
-    """What text inherits."""
-
-    style: Style = Style.PLAIN
-    link: Link | None = None
-    keeps_space: bool = False
-    large: bool = False
-    in_line: bool = False
-    """Inside a row or a heading that is shown as one line, where blocks break nothing."""
 
 
 @dataclass
@@ -81,7 +63,7 @@ def html_as_blocks(html: str, find_picture: FindPicture) -> tuple[Blocks, list[L
     """With the links in order, those that show no words too. Raises `Unreadable` past a limit."""
     page = visible(html)
     builder = _Builder(page.styles, data_tables(page.tree), find_picture)
-    return builder.build(page.tree.body, _Context()), builder.links
+    return builder.build(page.tree.body, Context()), builder.links
 
 
 class _Builder:
@@ -91,13 +73,10 @@ class _Builder:
         self.links: list[Link] = []
         self._styles, self._tables, self._find_picture = styles, tables, find_picture
         self._frames = [_Frame()]
-        self._spans: list[Span] = []
-        self._all_large = True
-        self._gap = ""
-        """The white space that is due before the next word: none, a space, or a line break."""
-        self._waiting: list[tuple[LexborNode, _Context] | Callable[[], None]] = []
+        self._text = RunningText(self.links)
+        self._waiting: list[tuple[LexborNode, Context] | Callable[[], None]] = []
 
-    def build(self, root: LexborNode | None, context: _Context) -> Blocks:
+    def build(self, root: LexborNode | None, context: Context) -> Blocks:
         # HTML nests deeper than Python recurses, so what ends an element waits on a stack too.
         if root is not None:
             self._waiting.append((root, context))
@@ -106,15 +85,15 @@ class _Builder:
             if callable(step):
                 step()
             elif step[0].is_text_node:
-                self._add_text(step[0].text(), step[1])
+                self._text.add(step[0].text(), step[1])
             else:
                 self._enter(*step)
         self._end_paragraph()
         return tuple(self._frames[0].blocks)
 
-    def _enter(self, element: LexborNode, outer: _Context) -> None:
+    def _enter(self, element: LexborNode, outer: Context) -> None:
         tag, properties = element.tag or "", self._styles.get(element.mem_id, {})
-        context = _inherited(outer, tag, properties)
+        context = inherited(outer, tag, properties)
         if tag == "a":
             context = self._enter_link(element, context)
         if tag == "br":
@@ -122,7 +101,7 @@ class _Builder:
         elif tag == "img":
             self._add_picture(element, context)
         elif tag == "sup" and (raised := _raised(element.text())):
-            self._add_text(raised, context)
+            self._text.add(raised, context)
         elif table := self._tables.get(element.mem_id):
             self._add_table(table, context)
         else:
@@ -131,18 +110,18 @@ class _Builder:
             self._waiting += [(child, context) for child in reversed(children)]
 
     def _open(
-        self, element: LexborNode, tag: str, properties: Properties, context: _Context
-    ) -> _Context:
+        self, element: LexborNode, tag: str, properties: Properties, context: Context
+    ) -> Context:
         """Begins what the element stands for, and leaves on the stack what ends it."""
         display = properties.get("display", "")
         nests = len(self._frames) <= 2 * limits.INDENTS
         if tag not in BLOCK_TAGS and tag not in ("td", "th") and display not in BOX_DISPLAYS:
             if display == "inline-block":
-                self._around(self._space)
+                self._around(self._text.space)
         elif context.in_line and tag in ("td", "th"):
-            self._around(self._column_gap)
+            self._around(self._text.column_gap)
         elif context.in_line or (display == "inline" and tag in ("div", "p", "li")):
-            self._around(self._space)
+            self._around(self._text.space)
         elif tag in _HEADINGS:
             self._end_paragraph()
             self._waiting.append(partial(self._end_paragraph, _HEADINGS[tag]))
@@ -158,15 +137,15 @@ class _Builder:
             self._push(_Frame(items=[], number=first), self._end_list)
         elif tag == "li" and self._frames[-1].items is not None:
             self._push(_Frame(), partial(self._end_item, _whole_number(element, "value", None)))
-        elif (tag == "tr" or self._has_columns(element)) and _is_one_line(element):
+        elif (tag == "tr" or self._has_columns(element)) and is_one_line(element):
             self._around(self._end_paragraph)
             return context._replace(in_line=True)
         elif tag == "p" and (element.attrs.get("class") or "").lower().startswith(("mso", "x_mso")):
             # Word writes each line as a paragraph without margins, and an empty one between them.
-            self._around(self._end_line if words_in(element) else self._end_paragraph)
+            self._around(self._text.end_line if words_in(element) else self._end_paragraph)
         else:
             ends_paragraph = tag in _PARAGRAPHS or tag in ("td", "th")
-            self._around(self._end_paragraph if ends_paragraph else self._end_line)
+            self._around(self._end_paragraph if ends_paragraph else self._text.end_line)
         return context
 
     def _has_columns(self, element: LexborNode) -> bool:
@@ -178,7 +157,7 @@ class _Builder:
         step()
         self._waiting.append(step)
 
-    def _enter_link(self, anchor: LexborNode, context: _Context) -> _Context:
+    def _enter_link(self, anchor: LexborNode, context: Context) -> Context:
         words, image = words_in(anchor), anchor.css_first("img")
         if not words and image is not None:
             words = one_line(image.attrs.get("alt") or "") or "(picture)"
@@ -188,57 +167,16 @@ class _Builder:
         self.links.append(link)
         return context._replace(link=link)
 
-    def _add_text(self, text: str, context: _Context) -> None:
-        if not context.keeps_space:
-            text = _COLLAPSIBLE.sub(" ", text)
-            if text.startswith(" "):
-                self._space()
-            if text in ("", " "):
-                return
-        text = without_padding(plain_body(text))
-        words = text if context.keeps_space else text.strip(" ")
-        if not context.keeps_space and words.isspace():
-            self._space()
-        elif words:
-            self._write(words.replace("\xa0", " "), context)
-        if text != words and text.endswith(" "):
-            self._space()
-
-    def _write(self, words: str, context: _Context) -> None:
-        if self._spans and self._gap:
-            last = self._spans[-1]
-            link = context.link if last.link == context.link else None
-            style = context.style if last.style == context.style else Style.PLAIN
-            self._spans.append(Span(self._gap, style, link))
-        self._gap = ""
-        self._all_large &= context.large
-        if context.link:
-            self._spans.append(Span(words, context.style, context.link))
-        else:
-            spans = linked_spans(words, context.style)
-            self.links += [span.link for span in spans if span.link]
-            self._spans += spans
-
-    def _space(self) -> None:
-        self._gap = self._gap or " "
-
-    def _column_gap(self) -> None:
-        self._gap = self._gap if self._gap == "\n" else "  "
-
-    def _end_line(self) -> None:
-        self._gap = "\n"
-
-    def _break_line(self, context: _Context) -> None:
+    def _break_line(self, context: Context) -> None:
         if context.keeps_space:
-            self._write("\n", context)
-        elif self._gap == "\n" and not context.in_line:
+            self._text.write("\n", context)
+        elif self._text.has_ended_line and not context.in_line:
             self._end_paragraph()
         else:
-            self._end_line()
+            self._text.end_line()
 
     def _end_paragraph(self, heading: int = 0) -> None:
-        spans, self._spans, self._gap = _merged(self._spans), [], ""
-        all_large, self._all_large = self._all_large, True
+        spans, all_large = self._text.take()
         if not (text := text_of(spans).strip()):
             return
         # Newsletters set their headings in large type far more often than in <h2>.
@@ -269,7 +207,7 @@ class _Builder:
             self._add(Quote(tuple(frame.blocks)))
 
     def _end_code(self, frame: _Frame) -> None:
-        if spans := _flattened(frame.blocks):
+        if spans := flattened(frame.blocks):
             self._add(Code(spans, is_patch(text_of(spans))))
 
     def _end_item(self, value: int | None, frame: _Frame) -> None:
@@ -287,7 +225,7 @@ class _Builder:
         if frame.items:
             self._add(ItemList(tuple(frame.items)))
 
-    def _add_picture(self, image: LexborNode, context: _Context) -> None:
+    def _add_picture(self, image: LexborNode, context: Context) -> None:
         alt = plain_body(one_line(image.attrs.get("alt") or ""))[:200]
         if picture := self._find_picture((image.attrs.get("src") or "").strip()):
             width = (
@@ -297,21 +235,21 @@ class _Builder:
             )
             self._add(replace(picture, name=picture.name or alt, width=width, link=context.link))
         elif alt:
-            self._space()
-            self._write(f"[{alt}]", context._replace(style=context.style | Style.PICTURE))
-            self._space()
+            self._text.space()
+            self._text.write(f"[{alt}]", context._replace(style=context.style | Style.PICTURE))
+            self._text.space()
 
-    def _add_table(self, table: DataTable, context: _Context) -> None:
+    def _add_table(self, table: DataTable, context: Context) -> None:
         if caption := table.element.css_first("caption"):
             self._add(Paragraph(self._spans_in(caption, context)))
         rows = [[self._cell(slot, context) for slot in row] for row in table.rows]
-        _align_columns(rows)
+        align_columns(rows)
         first = [span for cell in rows[0] for span in cell.spans if span.text.strip()]
         in_head = all(slot.cell.tag == "th" for slot in table.rows[0] if slot.cell)
         has_header = in_head or all(Style.BOLD in span.style for span in first)
         self._add(Table(tuple(map(tuple, rows)), has_header))
 
-    def _cell(self, slot: Slot, context: _Context) -> Cell:
+    def _cell(self, slot: Slot, context: Context) -> Cell:
         if slot.cell is None:
             return Cell(())
         spans = self._spans_in(slot.cell, context)
@@ -319,29 +257,12 @@ class _Builder:
         right = (align or slot.cell.attrs.get("align") or "").lower() == "right"
         return Cell(spans, slot.columns, right or bool(_NUMBER.fullmatch(text_of(spans))))
 
-    def _spans_in(self, element: LexborNode, context: _Context) -> Spans:
+    def _spans_in(self, element: LexborNode, context: Context) -> Spans:
         # A cell holds only spans, so its pictures are shown after the message's text.
         inner = _Builder(self._styles, {}, lambda _: None)
-        spans = _flattened(inner.build(element, context._replace(in_line=False)))
+        spans = flattened(inner.build(element, context._replace(in_line=False)))
         self.links += inner.links
         return spans
-
-
-def _inherited(context: _Context, tag: str, properties: Properties) -> _Context:
-    if not properties and tag not in _TAG_STYLES and tag != "pre" and not is_struck(tag, {}):
-        return context
-    style = context.style | _TAG_STYLES.get(tag, Style.PLAIN)
-    if weight := properties.get("font-weight"):
-        style = style | Style.BOLD if weight in _BOLD_WEIGHTS else style & ~Style.BOLD
-    if properties.get("font-style") in ("italic", "oblique"):
-        style |= Style.ITALIC
-    if is_struck(tag, properties):
-        style |= Style.STRUCK
-    white_space = properties.get("white-space", "pre" if tag == "pre" else "")
-    keeps_space = white_space.startswith("pre") if white_space else context.keeps_space
-    size = font_pixels(properties)
-    large = context.large if size is None else size >= _HEADING_PIXELS
-    return _Context(style, context.link, keeps_space, large, context.in_line)
 
 
 def _only_repeats(block: Block, text: str) -> bool:
@@ -351,30 +272,6 @@ def _only_repeats(block: Block, text: str) -> bool:
         isinstance(block, Paragraph) and len(spans) == 1 and Style.PICTURE in spans[0].style
     )
     return is_picture and spans[0].text.casefold() == f"[{text}]".casefold()
-
-
-def _is_one_line(row: LexborNode) -> bool:
-    """Whether a layout row sets short things side by side, such as a label and its value."""
-    cells = list(row.iter())
-    if len(cells) < 2 or row.css_first("h1, h2, h3, ul, ol, blockquote, pre, br, p + p"):
-        return False
-    lengths = [length for cell in cells if (length := len(words_in(cell)))]
-    return (
-        len(lengths) > 1
-        and max(lengths[:-1]) <= _LONGEST_LABEL
-        and lengths[-1] <= _LONGEST_VALUE
-        and len(row.css("tr")) <= len(cells) + 1
-    )
-
-
-def _align_columns(rows: list[list[Cell]]) -> None:
-    """A column stands to the right as a whole, if most of its cells below the first row do."""
-    full = [row for row in rows if all(cell.columns == 1 for cell in row)]
-    for place in range(len(full[0]) if full else 0):
-        votes = [row[place].right_aligned for row in full[1:] or full if row[place].spans]
-        right = 2 * sum(votes) > len(votes)
-        for row in full:
-            row[place] = replace(row[place], right_aligned=right)
 
 
 def _whole_number(element: LexborNode, attribute: str, default: int | None) -> int | None:
@@ -393,23 +290,3 @@ def _take_strays(listing: _Frame) -> None:
         last = listing.items.pop() if listing.items else Item("", ())
         listing.items.append(Item(last.marker, (*last.blocks, *listing.blocks)))
         listing.blocks.clear()
-
-
-def _flattened(blocks: Blocks | list[Block]) -> Spans:
-    spans: list[Span] = []
-    for block in walk(blocks):
-        if own := spans_of(block):
-            spans += [Span("\n"), *own] if spans else own
-    return _merged(spans)
-
-
-def _merged(spans: list[Span]) -> Spans:
-    """Neighbours of one look become one span, and empty lines at both ends go."""
-    runs = [
-        Span("".join(span.text for span in run), style, link)
-        for (style, link), run in groupby(spans, key=lambda span: (span.style, span.link))
-    ]
-    if runs:
-        runs[0] = replace(runs[0], text=runs[0].text.lstrip("\n"))
-        runs[-1] = replace(runs[-1], text=runs[-1].text.rstrip())
-    return tuple(run for run in runs if run.text)

@@ -1,12 +1,16 @@
-"""Tells tables that hold data from the many that only place things."""
+"""Tells tables that hold data from the many that only place things, and lays out both."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mailflare_services.mime.invisible import without_padding
+from mailflare_services.model.document import Cell
 
+_LONGEST_LABEL = 60
+_LONGEST_VALUE = 300
 _MOST_COLUMNS = 60
 _MOST_SLOTS = 40_000
 _MOST_WRAPPERS = 3
@@ -128,3 +132,27 @@ def _as_data(table: LexborNode, grid: list[list[LexborNode | None]]) -> list[lis
         ]
         for line in keys
     ]
+
+
+def is_one_line(row: LexborNode) -> bool:
+    """Whether a layout row sets short things side by side, such as a label and its value."""
+    cells = list(row.iter())
+    if len(cells) < 2 or row.css_first("h1, h2, h3, ul, ol, blockquote, pre, br, p + p"):
+        return False
+    lengths = [length for cell in cells if (length := len(words_in(cell)))]
+    return (
+        len(lengths) > 1
+        and max(lengths[:-1]) <= _LONGEST_LABEL
+        and lengths[-1] <= _LONGEST_VALUE
+        and len(row.css("tr")) <= len(cells) + 1
+    )
+
+
+def align_columns(rows: list[list[Cell]]) -> None:
+    """A column stands to the right as a whole, if most of its cells below the first row do."""
+    full = [row for row in rows if all(cell.columns == 1 for cell in row)]
+    for place in range(len(full[0]) if full else 0):
+        votes = [row[place].right_aligned for row in full[1:] or full if row[place].spans]
+        right = 2 * sum(votes) > len(votes)
+        for row in full:
+            row[place] = replace(row[place], right_aligned=right)
