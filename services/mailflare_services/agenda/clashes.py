@@ -43,16 +43,14 @@ def describe(settings: Settings, invitation: Invitation) -> list[str]:
 def _dates(invitation: Invitation) -> list[Occurrence]:
     if invitation.start is None:
         raise ValueError("it has no date")
-    if "not converted" in invitation.when:
+    if invitation.unknown_zone:
         raise ValueError("its time zone is unknown")
-    if not events.can_be_followed(invitation):
-        raise ValueError("its dates cannot be worked out")
     start = events.local(invitation.start)
     if invitation.repeats:
         start = max(start, events.local(clock.utc(int(clock.now()))))
-    series = events.series_of(invitation.calendar())
+    series = events.series_of(invitation.calendar(), own=False)
     found = events.expand(series, start, start + timedelta(weeks=WEEKS_OF_A_SERIES))
-    return sorted((date for _, date in found), key=lambda date: date.start)
+    return sorted(found, key=lambda date: date.start)
 
 
 def _when(other: Occurrence) -> str:

@@ -2,24 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Any
 
 from mailflare_services.config.settings import Settings
 from mailflare_services.config.vdir import Contents, Vdir
+from mailflare_services.mime.read import recurrence
 from mailflare_services.mime.read.decoding import to_text
 from mailflare_services.mime.read.invitation import (
-    Invitation,
     all_of,
     first_of,
     person_of,
     property_text,
 )
-from mailflare_services.mime.read.recurrence import repeats_sanely
 
 _CALENDAR = re.compile(r"^BEGIN:VCALENDAR.*^END:VCALENDAR", re.IGNORECASE | re.M | re.DOTALL)
-_TOO_OFTEN = {"SECONDLY", "MINUTELY"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Occurrence:
     """Both are in the person's zone. Whole days run from midnight to midnight."""
     all_day: bool
     busy: bool
+    event: Any = field(compare=False, repr=False)
+    """The library's VEVENT for this one date."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,20 @@ def between(settings: Settings, start: datetime, end: datetime) -> Contents[list
     for path, file in contents.files.items():
         try:
             found.files[path] = [
-                entry
+                occurrence
                 for series in file.series
-                for event, entry in expand(series, start, end)
-                if _is_on(event, settings)
+                for occurrence in expand(series, start, end)
+                if _is_on(occurrence.event, settings)
             ]
         except ValueError as error:
             found.problems.append(f"{path} was skipped: {error}.")
     return found
 
 
-def expand(series: Any, start: datetime, end: datetime) -> list[tuple[Any, Occurrence]]:
-    """Each of the library's events in that span, with its occurrence. Raises ValueError."""
+def expand(series: Any, start: datetime, end: datetime) -> list[Occurrence]:
+    """Raises ValueError."""
     try:
-        return [(event, _occurrence(event)) for event in series.between(start, end)]
+        return [_occurrence(event) for event in series.between(start, end)]
     except Exception:  # The library raises many kinds.
         raise ValueError("the dates of an event cannot be read") from None
 
@@ -91,6 +91,7 @@ def _occurrence(event: Any) -> Occurrence:
         end=local(end),
         all_day=all_day,
         busy=transparency != "TRANSPARENT",
+        event=event,
     )
 
 
@@ -110,13 +111,6 @@ def own_attendees(event: Any, settings: Settings) -> Iterator[Any]:
     return (g for g in all_of(event, "ATTENDEE") if person_of(g).address.casefold() in own)
 
 
-def can_be_followed(invitation: Invitation) -> bool:
-    try:
-        return all(map(repeats_sanely, invitation.events))
-    except Exception:  # The libraries raise many kinds for what strangers write.
-        return False
-
-
 def parse_calendars(data: bytes) -> list[Any]:
     from icalendar import Calendar
 
@@ -129,17 +123,15 @@ def parse_calendars(data: bytes) -> list[Any]:
         raise ValueError("it is damaged") from None
 
 
-def series_of(calendar: Any) -> Any:
+def series_of(calendar: Any, *, own: bool) -> Any:
     """The library's query for a calendar's occurrences. Raises ValueError with the reason."""
     import recurring_ical_events
 
+    recurrence.check(calendar.walk("VEVENT"), own=own)
     try:
-        rules = [rule for event in calendar.walk("VEVENT") for rule in all_of(event, "RRULE")]
-        if not any(property_text(rule.get("FREQ", "")).upper() in _TOO_OFTEN for rule in rules):
-            return recurring_ical_events.of(calendar)
+        return recurring_ical_events.of(calendar)
     except Exception:  # The library raises many kinds.
         raise ValueError("the dates of an event cannot be read") from None
-    raise ValueError("an event repeats more often than hourly")
 
 
 def _is_on(event: Any, settings: Settings) -> bool:
@@ -153,7 +145,7 @@ def _is_on(event: Any, settings: Settings) -> bool:
 def _parse(data: bytes) -> CalendarFile:
     calendars = parse_calendars(data)
     uids = frozenset(uid_of(event) for calendar in calendars for event in calendar.walk("VEVENT"))
-    return CalendarFile(uids, [series_of(calendar) for calendar in calendars])
+    return CalendarFile(uids, [series_of(calendar, own=True) for calendar in calendars])
 
 
 FOLDER = Vdir((".ics", ".ical"), _parse)

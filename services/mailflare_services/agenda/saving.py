@@ -9,6 +9,7 @@ from typing import Any, Literal
 from mailflare_services.agenda import events
 from mailflare_services.config.private_files import replace_text
 from mailflare_services.config.settings import Settings
+from mailflare_services.mime.read import recurrence
 from mailflare_services.mime.read.invitation import (
     Invitation,
     all_of,
@@ -54,8 +55,12 @@ def save(settings: Settings, invitation: Invitation, answer: str = "") -> None:
     """Adds the event or applies the change. `answer` is the person's PARTSTAT, if they gave one."""
     from icalendar import Calendar
 
-    if not events.can_be_followed(invitation):
-        raise InvalidArgument("The event's dates cannot be worked out, so it was not saved.")
+    try:
+        recurrence.check(invitation.events, own=False)
+    except ValueError:
+        raise InvalidArgument(
+            "The event's dates cannot be worked out, so it was not saved."
+        ) from None
     if stored := _find(settings, invitation):
         _require_right_to_change(stored, invitation)
     elif answer == "DECLINED" or invitation.status == "cancelled":

@@ -48,19 +48,19 @@ def on_day(tx: Tx, settings: Settings, accounts: Collection[str], day: date) -> 
     entered = {uid for file in agenda.read(settings).files.values() for uid in file.uids}
     mail = {event.uid: event.email for event in invited}
     found = [event for event in invited if event.uid not in entered] + [
-        _from_calendar(occurrence, mail.get(occurrence.uid))
+        _event(occurrence, occurrence.uid, "calendar", mail.get(occurrence.uid))
         for occurrence in agenda.in_order(agenda.between(settings, *midnights))
     ]
     return sorted(found, key=lambda e: e.start.timestamp() if isinstance(e.start, datetime) else 0)
 
 
-def _from_calendar(entry: agenda.Occurrence, email: Email | None) -> Event:
+def _event(entry: agenda.Occurrence, uid: str, status: str, email: Email | None) -> Event:
     start: date = entry.start
     end: date = entry.end
     if entry.all_day:
         start = entry.start.date()
         end = max(start, entry.end.date() - timedelta(days=1))
-    return Event(entry.uid, entry.title, start, end, entry.location, "calendar", email)
+    return Event(uid, entry.title, start, end, entry.location, status, email)
 
 
 def _from_invitations(tx: Tx, accounts: Collection[str], day: date) -> list[Event]:
@@ -96,14 +96,15 @@ def _of_series(tx: Tx, uid: str, mail: list[Email], day: date) -> list[Event]:
     answers = [i for email, i in said if i.method == "REPLY" and _is_in(email, Role.SENT)]
     found = []
     for occurrence in occurrences.on_day([invitation for _, invitation in versions], day):
-        email, invitation = versions[occurrence.version]
-        answered = [answer.status for answer in answers if occurrence.is_meant_by(answer)]
+        email, invitation = versions[occurrences.version_of(occurrence)]
+        answered = [
+            answer.status for answer in answers if occurrences.is_answered_by(occurrence, answer)
+        ]
         status = "organizing" if _is_in(email, Role.SENT) else invitation.status
         status = answered[-1] if answered else status
         # Outlook moves an invitation to the trash once it is answered.
         if status != "declined" and (answered or not _is_in(email, Role.TRASH)):
-            title, place = occurrence.title, occurrence.location
-            found.append(Event(uid, title, occurrence.start, occurrence.end, place, status, email))
+            found.append(_event(occurrence, uid, status, email))
     return found
 
 

@@ -2,34 +2,23 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 
-from mailflare_services.mime.read.invitation import (
-    Invitation,
-    is_cancelled,
-    property_text,
-    sequence_of,
-)
-from mailflare_services.mime.read.recurrence import repeats_sanely
+from mailflare_services.agenda.events import Occurrence, expand, local, series_of
+from mailflare_services.mime.read.invitation import Invitation, is_cancelled, sequence_of
 
 _VERSION = "X-MAILFLARE-VERSION"
 
 
-@dataclass(frozen=True)
-class Occurrence:
-    version: int
-    """The place of the invitation that describes it."""
-    title: str
-    location: str
-    start: date
-    end: date
-    recurrence_id: date | None
+def version_of(occurrence: Occurrence) -> int:
+    """The place of the invitation that describes it, among those given to `on_day`."""
+    return int(occurrence.event[_VERSION])
 
-    def is_meant_by(self, answer: Invitation) -> bool:
-        """An answer is to the whole series, or to one of its dates."""
-        return _recurrence_id(answer.event) in (None, self.recurrence_id)
+
+def is_answered_by(occurrence: Occurrence, answer: Invitation) -> bool:
+    """An answer is to the whole series, or to one of its dates."""
+    return _recurrence_id(answer.event) in (None, _recurrence_id(occurrence.event))
 
 
 def on_day(versions: Sequence[Invitation], day: date) -> list[Occurrence]:
@@ -41,20 +30,19 @@ def on_day(versions: Sequence[Invitation], day: date) -> list[Occurrence]:
 
 
 def _on_day(versions: Sequence[Invitation], day: date) -> list[Occurrence]:
-    import recurring_ical_events
     from icalendar import Calendar
 
     latest = _latest(versions)
     cancelled = {id for id, event in latest.items() if is_cancelled(event)}
-    if None in cancelled or not all(map(repeats_sanely, latest.values())):
+    if None in cancelled:
         return []
     merged = Calendar()
     for id, event in latest.items():
         if id not in cancelled and "DTSTART" in event:
             merged.add_component(event)
-    start, end = (datetime.combine(day + timedelta(days=n), time()).astimezone() for n in (0, 1))
-    found = recurring_ical_events.of(merged).between(start, end)
-    return [_occurrence(event) for event in found if _recurrence_id(event) not in cancelled]
+    midnights = (local(day + timedelta(days=number)) for number in (0, 1))
+    found = expand(series_of(merged, own=False), *midnights)
+    return [entry for entry in found if _recurrence_id(entry.event) not in cancelled]
 
 
 def _latest(versions: Sequence[Invitation]) -> dict[date | None, Any]:
@@ -69,16 +57,6 @@ def _latest(versions: Sequence[Invitation]) -> dict[date | None, Any]:
             if id not in latest or sequence_of(event) >= sequence_of(latest[id]):
                 latest[id] = event
     return latest
-
-
-def _occurrence(event: Any) -> Occurrence:
-    start, end = event["DTSTART"].dt, event["DTEND"].dt
-    if isinstance(start, datetime):
-        start, end = start.astimezone(), end.astimezone()
-    else:
-        end = max(start, end - timedelta(days=1))
-    title, location = (property_text(event.get(name, "")) for name in ("SUMMARY", "LOCATION"))
-    return Occurrence(int(event[_VERSION]), title, location, start, end, _recurrence_id(event))
 
 
 def _recurrence_id(event: Any) -> date | None:

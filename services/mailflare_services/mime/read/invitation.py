@@ -47,6 +47,8 @@ class Invitation:
     """A day, or a moment. A moment has no zone if the event names none that is known."""
     end: date | None
     """For whole days, the last of them."""
+    unknown_zone: str
+    """The name of the start's time zone, if nothing defines it. Its times are then as written."""
     repeats: str
     exceptions: tuple[str, ...]
     """The dates of a series that are moved or left out, in words."""
@@ -167,6 +169,7 @@ def _invitation(calendar: Any, method: str) -> Invitation | None:
         repeats=_repeats(first_of(event["RRULE"])) if "RRULE" in event else "",
         start=start,
         end=end,
+        unknown_zone=_unknown_zone(event, start),
         exceptions=tuple(exceptions),
         location=property_text(event.get("LOCATION", "")),
         description=kind(description) if description else None,
@@ -261,6 +264,12 @@ def _start_and_end(event: Any, zones: list[Any]) -> tuple[Any, Any]:
     return start, end if isinstance(start, datetime) else max(start, end - timedelta(days=1))
 
 
+def _unknown_zone(event: Any, start: date | None) -> str:
+    if not isinstance(start, datetime) or start.tzinfo:
+        return ""
+    return property_text(first_of(event["DTSTART"]).params.get("TZID", ""))
+
+
 def _when(event: Any, zones: list[Any]) -> str:
     start, end = _start_and_end(event, zones)
     if start is None:
@@ -273,7 +282,7 @@ def _when(event: Any, zones: list[Any]) -> str:
         start, end = start.astimezone(), end.astimezone()
         zone = f" {start:%Z}"
     else:
-        unknown = property_text(first_of(event["DTSTART"]).params.get("TZID", ""))
+        unknown = _unknown_zone(event, start)
         zone = f" in the zone {unknown}, not converted" if unknown else ""
     until = f"{end:%H:%M}" if end.date() == start.date() else f"{day_in_words(end)}, {end:%H:%M}"
     return f"{day_in_words(start)}, {start:%H:%M}" + ("" if end == start else f" to {until}") + zone
