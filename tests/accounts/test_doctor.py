@@ -65,11 +65,15 @@ def test_a_newer_or_damaged_store_fails(home):
 
 def test_automatic_drafts_without_a_model_are_pointed_out(workspace):
     set_values(workspace.home.config, ("accounts", "work", "auto_draft"), {"enabled": True})
-    notes = [one.text for one in health.check_model(workspace.reload()) if one.level == "note"]
+    notes = [
+        finding.text
+        for finding in health.check_model(workspace.reload())
+        if finding.level == "note"
+    ]
     assert notes == ["Automatic drafts need a model; press M in the app."]
 
 
 def test_a_clash_of_keys_is_pointed_out(workspace):
     set_values(workspace.home.config, ("keys",), {"accounts.open": "J"})
     findings = health.check_configuration(workspace.home, workspace.reload())
-    assert any("clashes with jobs.open" in one.text for one in findings)
+    assert any("clashes with jobs.open" in finding.text for finding in findings)

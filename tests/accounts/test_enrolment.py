@@ -13,7 +13,7 @@ def test_a_name_is_reused_only_for_the_same_address(workspace):
     workspace.reload()
     remove_table(workspace.home.config, ("accounts", "example"))
     with workspace.db.read() as tx:
-        stored = [one for one in accounts.statuses(tx) if one.account == "example"]
+        stored = [status for status in accounts.statuses(tx) if status.account == "example"]
     settings = workspace.reload()
     assert enrolment.key_for("Me@example.com", settings, stored) == "example"
     assert enrolment.key_for("a.b@example.org", settings, stored) == "example-a-b"

@@ -28,7 +28,7 @@ async def test_a_long_thread_is_cut_and_both_are_told(chat, db, model_server):
     [thread] = results(model_server.requests[1])
     assert "Cut to fit" in thread["shortened"]
     assert thread["emails"][-1]["body"].startswith("Number 24.")
-    assert "quoted earlier" not in json.dumps([one["body"] for one in thread["emails"]])
+    assert "quoted earlier" not in json.dumps([email["body"] for email in thread["emails"]])
     assert "20 of 25 emails" in chat.cards("activity")[0].title
     assert chat.said("note") == [context.RESULT_SHORTENED]
 
@@ -94,7 +94,10 @@ def test_a_request_and_its_answer_always_fit(turns, letter, size):
     fitted = context.fit("Policy", [], entries, size)
 
     request, whole = fitted.request, context.fit("Policy", [], entries, 10**9).request
-    assert sum(budget.tokens(one.content) for one in request.messages) + request.max_tokens <= size
+    assert (
+        sum(budget.tokens(message.content) for message in request.messages) + request.max_tokens
+        <= size
+    )
     assert request.max_tokens >= size // 8
     assert bool(fitted.notices) == (request.messages != whole.messages)
 

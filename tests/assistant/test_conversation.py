@@ -80,7 +80,7 @@ async def test_schemas_reach_the_model_flat_and_complete(chat, model_server, pro
     for tool in tools.values():
         properties = tool["parameters"]["properties"]
         assert "account" not in properties
-        assert all(one["type"] != "object" for one in properties.values())
+        assert all(schema["type"] != "object" for schema in properties.values())
     assert tools["draft_email"]["parameters"]["required"] == ["to", "body"]
     assert tools["draft_email"]["parameters"]["properties"]["to"]["items"] == {"type": "string"}
 
@@ -177,7 +177,7 @@ async def test_a_bad_call_comes_back_as_an_error_that_can_be_mended(chat, model_
     message = results(model_server.requests[1])[0]["error"]["message"]
     assert "draft_email takes: " in message and "to, cc, bcc" in message
     assert [card.status for card in chat.cards("activity")] == ["failed", "done"]
-    assert [one.address for one in chat.drafts()[0].content.recipients] == ["ana@example.org"]
+    assert [person.address for person in chat.drafts()[0].content.recipients] == ["ana@example.org"]
 
 
 async def test_a_silent_model_is_asked_again_without_tools(chat, model_server):
@@ -289,7 +289,9 @@ async def test_history_is_searched_per_account_and_expires(chat, db, model_serve
 
     def titles(account, query=""):
         with db.read() as tx:
-            return [one.title for one in conversations.history(tx, account, query)]
+            return [
+                conversation.title for conversation in conversations.history(tx, account, query)
+            ]
 
     assert titles("work", "CAFE nin") == ["When?"]
     assert titles("work", "cafe ten") == titles("personal") == []

@@ -88,7 +88,9 @@ async def test_stop_retry_new_search_reopen_and_delete(single, db, model_server)
         await person.press("ctrl+l", "j", "d", "y")
         await person.see_no("Alpha")
     with db.read() as tx:
-        assert [one.title for one in conversations.history(tx, "work")] == ["Second"]
+        assert [conversation.title for conversation in conversations.history(tx, "work")] == [
+            "Second"
+        ]
 
 
 async def test_all_accounts_asks_which_and_switching_cancels_the_stream(chat, db, model_server):

@@ -149,7 +149,7 @@ async def test_a_model_relayed_from_loopback_is_remote(
     settings = AssistantSettings(**model_server.values(provider, model=name, **keys))
 
     assert (await providers.describe(settings)).remote is remote
-    assert [one.remote for one in await providers.list_models(settings)] == [remote]
+    assert [listed.remote for listed in await providers.list_models(settings)] == [remote]
 
 
 @pytest.mark.parametrize(

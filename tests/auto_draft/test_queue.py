@@ -140,7 +140,7 @@ def test_turning_the_assistant_off_stops_jobs_and_keeps_drafts(desk):
     with mid_answer(desk) as worker:
         remove_table(desk.workspace.home.config, ("assistant",))
         worker.result(60)
-    assert all("turned off" in desk.job(one).reason for one in (running, waiting))
+    assert all("turned off" in desk.job(email).reason for email in (running, waiting))
     assert [draft.about for draft in desk.drafts()] == [done.id]
 
 

@@ -26,7 +26,9 @@ def test_later_replies_join_the_case_even_when_their_threads_merge(db, call, cas
     store_mail(db, make_mail("Elsewhere", message_id="<e@x>"))
     store_mail(db, make_mail("Re: both", references=["<e@x>", "<b@x>"]))
 
-    assert [one["subject"] for one in call("get_case", case_id=case_id)["emails"]] == ["Re: both"]
+    assert [email["subject"] for email in call("get_case", case_id=case_id)["emails"]] == [
+        "Re: both"
+    ]
 
 
 def test_a_name_in_any_letter_case_means_the_same_case(db, call, case_id):

@@ -28,7 +28,7 @@ def mailflare(workspace, monkeypatch, capfd):
     monkeypatch.setattr("mailflare_tui.runtime.logs.start_logging", lambda _: None)
 
     def run(*arguments):
-        words = [json.dumps(one) if isinstance(one, dict) else one for one in arguments]
+        words = [json.dumps(word) if isinstance(word, dict) else word for word in arguments]
         monkeypatch.setattr(sys, "argv", ["mailflare", *words])
         with pytest.raises(SystemExit) as ending:
             cli.main()

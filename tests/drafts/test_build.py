@@ -48,14 +48,14 @@ def test_a_draft_turned_into_bytes_parses_back_to_itself(to, cc, subject, body, 
     shown, text = read_back(raw), harmless(body)
 
     def tidy(people):
-        return tuple(Address(one_line(one.name), one.address) for one in people)
+        return tuple(Address(one_line(person.name), person.address) for person in people)
 
     assert (shown.sender, shown.to, shown.cc) == (ME, tidy(to), tidy(cc))
     assert shown.subject == one_line(subject)
     if b"format=flowed" in raw:
         text = "\n".join(line if line == "-- " else line.rstrip(" ") for line in text.split("\n"))
     assert shown.text == (text if text.endswith("\n") else text + "\n")
-    assert [(one.filename, one.size) for one in shown.attachments] == [
+    assert [(file.filename, file.size) for file in shown.attachments] == [
         (n, len(d)) for n, d in files
     ]
     message = read_mail(raw)
@@ -123,7 +123,7 @@ def test_an_attached_message_is_enclosed_unencoded():
     raw = built([("inner.eml", "message/rfc822", original.replace(b"\r\n", b"\n"))])
 
     assert original in raw
-    assert [one.filename for one in read_back(raw).attachments] == ["inner.eml"]
+    assert [file.filename for file in read_back(raw).attachments] == ["inner.eml"]
 
 
 def test_an_invitation_reply_carries_its_calendar_part():

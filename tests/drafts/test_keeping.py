@@ -65,7 +65,7 @@ def test_the_person_outranks_an_agent_that_wrote_meanwhile(workspace):
     assert not stored(workspace, draft.id).person_edited
     editing.save(worded(draft, "Mine"))
 
-    assert [one.content.body for one in open_drafts(workspace)] == ["Mine"]
+    assert [draft.content.body for draft in open_drafts(workspace)] == ["Mine"]
 
 
 def test_two_windows_on_one_draft_keep_both_texts(workspace):
@@ -75,7 +75,7 @@ def test_two_windows_on_one_draft_keep_both_texts(workspace):
     assert not first.save(worded(draft, "One"))
     assert second.save(worded(draft, "Two"))
 
-    assert {one.content.body for one in open_drafts(workspace)} == {"One", "Two"}
+    assert {draft.content.body for draft in open_drafts(workspace)} == {"One", "Two"}
 
 
 def test_an_agents_draft_is_mirrored_only_once_the_person_has_edited_it(workspace, later):

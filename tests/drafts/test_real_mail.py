@@ -31,9 +31,11 @@ def test_every_real_message_can_be_answered_and_forwarded(workspace):
 
                 assert taken.shown.subject == content.subject, path.name
                 assert taken.shown.text.split() == content.text.split(), path.name
-                assert [one.name for one in taken.shown.to] == [one.name for one in content.to]
-                names = [one.filename for one in taken.shown.attachments]
-                assert sorted(names) == sorted(one.filename for one in content.attachments), (
+                assert [person.name for person in taken.shown.to] == [
+                    person.name for person in content.to
+                ]
+                names = [file.filename for file in taken.shown.attachments]
+                assert sorted(names) == sorted(file.filename for file in content.attachments), (
                     path.name
                 )
                 assert max(map(len, taken.raw.split(b"\r\n"))) <= 998, path.name

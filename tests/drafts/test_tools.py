@@ -54,7 +54,7 @@ def test_a_draft_is_made_changed_listed_and_discarded(call, first):
         "Better",
         "Me <me@example.com>",
     )
-    assert [one["draft_id"] for one in call("list_drafts")["drafts"]] == [id]
+    assert [draft["draft_id"] for draft in call("list_drafts")["drafts"]] == [id]
     with pytest.raises(Conflict, match="revision 2"):
         call("discard_draft", **first)
     assert call("discard_draft", draft_id=id, expected_revision=2) == {"status": "discarded"}

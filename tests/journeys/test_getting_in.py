@@ -33,7 +33,7 @@ def hosted(internet, certificates, imap_server):
     """example.com publishes an autoconfig file, and its servers speak TLS."""
     tls = certificates.server()
     with ImapFront(imap_server, tls=tls) as imap, TlsSmtp(imap.user, "secret", tls) as smtp:
-        servers = (("127.0.0.1", one.port, "SSL") for one in (imap, smtp))
+        servers = (("127.0.0.1", server.port, "SSL") for server in (imap, smtp))
         internet.pages["/own/example.com"] = autoconfig_xml(*servers)
         yield SimpleNamespace(imap=imap, smtp=smtp)
 

@@ -152,7 +152,7 @@ async def test_answers_to_a_list_and_to_an_invitation_go_out_only_through_the_re
 
     answer, leaving = smtp_server.deliveries
     mail = read_mail(answer.data)
-    [part] = [one for one in mail.walk() if one.get_content_type() == "text/calendar"]
+    [part] = [part for part in mail.walk() if part.get_content_type() == "text/calendar"]
     [event] = Calendar.from_ical(part.get_content()).walk("VEVENT")
     assert list(answer.recipients) == ["ana@example.org"] and part.get_param("method") == "REPLY"
     assert mail["In-Reply-To"] == "<invitation@example.org>"

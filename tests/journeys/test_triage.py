@@ -16,7 +16,7 @@ async def test_what_the_person_files_and_undoes_reaches_the_server(live, imap_se
     imap_server.append(mine, "Sent", ["\\Seen"])
 
     def held(folder):
-        return {one.subject: set(one.flags) for one in imap_server.messages(folder)}
+        return {message.subject: set(message.flags) for message in imap_server.messages(folder)}
 
     set_values(live.home.config, ("ui",), {"after_filing": "list"})
     live.reload()

@@ -176,7 +176,7 @@ async def test_an_expired_request_leaves_its_draft_marked(db, http, monkeypatch)
 
     assert listed["send_status"] == "expired"
     with db.read() as tx:
-        assert [one.id for one in revisions.listing(tx, ["work"])] == [draft["draft_id"]]
+        assert [stored.id for stored in revisions.listing(tx, ["work"])] == [draft["draft_id"]]
 
 
 async def test_without_the_app_check_mail_fetches_and_marks_nothing_read(live, imap_server):

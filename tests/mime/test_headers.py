@@ -67,7 +67,7 @@ def test_addresses_are_read_as_people_and_mailers_write_them(written, people):
 def test_repeated_headers_add_their_recipients():
     raw = mail("Cc: a@x.org", "Subject: =?utf-8?q?=C3=A9?=", "CC: b@x.org")
 
-    assert [one.address for one in Opened(raw).addresses("Cc")] == ["a@x.org", "b@x.org"]
+    assert [person.address for person in Opened(raw).addresses("Cc")] == ["a@x.org", "b@x.org"]
     assert (Opened(raw).header("Subject"), Opened(raw).header("X-None")) == ("é", "")
     assert Opened(raw).all_headers == "Cc: a@x.org\nSubject: é\nCC: b@x.org"
 

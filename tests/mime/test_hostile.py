@@ -65,7 +65,7 @@ def test_any_bytes_give_harmless_text_and_never_an_error(raw):
     )
 
     people = (parsed.sender, *parsed.to)
-    names = [one.filename + one.content_type for one in parsed.attachments]
+    names = [file.filename + file.content_type for file in parsed.attachments]
     lines = [parsed.subject, parsed.snippet, *parsed.references, *map(str, people), *names]
     texts = [opened.text, parsed.text, opened.all_headers, *shown]
     assert all(harmless(line) == line and "\n" not in line for line in lines)
@@ -130,7 +130,7 @@ def test_very_long_text_is_cut_with_a_note_and_offered_as_a_file():
     raw = b"Content-Type: text/plain; charset=utf-8\n\n" + "wörd ".encode() * 400_000
 
     assert Opened(raw).text.endswith("wörd\n\n[Only the first 2.0 MB of text are shown.]")
-    assert [one.size for one in parse.parse(raw).attachments] == [2_400_000]
+    assert [file.size for file in parse.parse(raw).attachments] == [2_400_000]
 
 
 def test_lines_past_those_that_are_styled_are_still_shown(monkeypatch):

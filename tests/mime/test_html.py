@@ -111,7 +111,9 @@ def test_hidden_text_is_kept_from_tools_and_from_search(workspace):
 
     assert call("get_email", email_id=email.id)["body"] == "Offer"
     assert call("search_emails", query="forward")["emails"] == []
-    assert [one["snippet"] for one in call("search_emails", query="offer")["emails"]] == ["Offer"]
+    assert [email["snippet"] for email in call("search_emails", query="offer")["emails"]] == [
+        "Offer"
+    ]
 
 
 def test_html_reads_as_text_rather_than_as_markdown():

@@ -26,7 +26,7 @@ def test_an_invitation_is_described_in_local_time():
         "Organizer: Ana Silva <ana@example.org>",
         "Guests: Me, Raj",
     ]
-    assert [one.filename for one in parse(raw).attachments] == ["invite.ics"]
+    assert [file.filename for file in parse(raw).attachments] == ["invite.ics"]
 
 
 @pytest.mark.parametrize(

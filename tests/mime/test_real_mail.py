@@ -32,8 +32,8 @@ def test_real_mail_reads_as_labelled(workspace):
         found = {
             **email,
             "from": {key: email["from"][key] for key in expected.get("from", ())},
-            "to": [one["address"] for one in email["to"]],
-            "attachments": list(dict.fromkeys(one["filename"] for one in email["attachments"])),
+            "to": [person["address"] for person in email["to"]],
+            "attachments": list(dict.fromkeys(file["filename"] for file in email["attachments"])),
         }
         wrong = [
             (key, found[key]) for key in expected.keys() & found if found[key] != expected[key]

@@ -14,7 +14,7 @@ def part(kind, body, *headers):
 
 
 def multipart(subtype, *parts):
-    inside = "".join(f"--{subtype}\r\n{one}\r\n" for one in parts)
+    inside = "".join(f"--{subtype}\r\n{part}\r\n" for part in parts)
     return part(f"multipart/{subtype}; boundary={subtype}", f"{inside}--{subtype}--")
 
 
@@ -23,7 +23,7 @@ def text(message):
 
 
 def files(message):
-    return [one.filename for one in parse(message.encode()).attachments]
+    return [file.filename for file in parse(message.encode()).attachments]
 
 
 PLAIN, HTML = part("text/plain", "In plain."), part("text/html", "<p>In <b>HTML</b>.</p>")
@@ -144,7 +144,7 @@ def test_the_start_of_a_very_large_message_is_read():
     parsed = parse(raw[:20_001])
 
     assert (parsed.subject, parsed.snippet) == ("Big", "Here.")
-    assert [one.filename for one in parsed.attachments] == ["film.mp4"]
+    assert [file.filename for file in parsed.attachments] == ["film.mp4"]
 
 
 def test_attachments_give_their_bytes_and_only_text_gives_text():

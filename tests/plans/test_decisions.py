@@ -206,7 +206,10 @@ class TestStandingConfirmation:
         applied = organizer.move(safe, "archive")
         marked = organizer.call("mark_email_read", email_id=risky.id, read=True)
 
-        assert [one["status"] for one in (waits, applied, marked)] == ["proposed", *["applied"] * 2]
+        assert [result["status"] for result in (waits, applied, marked)] == [
+            "proposed",
+            *["applied"] * 2,
+        ]
         assert (organizer.folders(risky), organizer.folders(safe)) == (["INBOX"], ["Archive"])
         assert organizer.waiting() == [waits["plan_id"]]
         organizer.confirm(waits["plan_id"])

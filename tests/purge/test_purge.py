@@ -108,7 +108,7 @@ def test_a_reply_that_the_person_edited_stays(organizer):
     organizer.purge(shown)
     expunged_by_the_server(organizer, email)
 
-    assert [one.content.body for one in organizer.do(revisions.listing, ["work"])] == ["Mine"]
+    assert [draft.content.body for draft in organizer.do(revisions.listing, ["work"])] == ["Mine"]
 
 
 def test_text_in_pages_that_were_freed_earlier_goes_too(organizer, imported):
@@ -214,7 +214,7 @@ def test_a_removed_account_goes_with_all_that_belongs_to_it(organizer, workspace
     assert len(shown.rows) == 2
     assert shown.belongings == ("1 draft", "1 conversation", "1 Flow", "1 memory note")
     assert traces(organizer) == []
-    assert [one.account for one in organizer.do(accounts.statuses)] == ["work"]
+    assert [status.account for status in organizer.do(accounts.statuses)] == ["work"]
     assert organizer.folders(kept) == ["INBOX"]
 
 

@@ -161,7 +161,7 @@ def test_unknown_mail_goes_again_only_after_a_new_approval_and_keeps_its_id(mood
     approve_draft(workspace, draft.id)
     deliver(workspace)
 
-    first, second = (read_mail(one.data)["Message-ID"] for one in moody_smtp.deliveries)
+    first, second = (read_mail(delivery.data)["Message-ID"] for delivery in moody_smtp.deliveries)
     assert first == second
 
 
@@ -173,7 +173,7 @@ def test_a_refused_recipient_is_named_and_the_others_get_the_mail(moody_smtp):
     [problem] = deliver(workspace)
 
     assert "gone@example.org" in problem and "no such user" in problem and "\x1b" not in problem
-    assert [one.recipients for one in moody_smtp.deliveries] == [["ana@example.org"]]
+    assert [delivery.recipients for delivery in moody_smtp.deliveries] == [["ana@example.org"]]
     with workspace.db.read() as tx:
         assert outbox.counts(tx).problems == 1
     act(workspace, persons.mark_sent)
@@ -227,7 +227,10 @@ def test_mail_approved_offline_goes_out_in_order(moody_smtp):
 
     deliver(workspace)
 
-    assert [read_mail(one.data)["Subject"] for one in moody_smtp.deliveries] == ["First", "Second"]
+    assert [read_mail(delivery.data)["Subject"] for delivery in moody_smtp.deliveries] == [
+        "First",
+        "Second",
+    ]
 
 
 def test_nothing_leaves_while_it_can_be_undone_or_before_its_time(live, smtp_server, later):
@@ -363,4 +366,4 @@ def test_mail_goes_over_tls_only_to_a_trusted_certificate(workspace, tmp_path, s
         )
         smtp.send(account, Credential("secret"), mail, lambda: None, lambda _: None)
 
-    assert [one.data for one in server.deliveries] == [raw]
+    assert [delivery.data for delivery in server.deliveries] == [raw]

@@ -29,7 +29,7 @@ def test_approving_twice_queues_once(workspace):
     with ThreadPoolExecutor(4) as pool:
         tries = [pool.submit(approval.approve, workspace.db, snapshot, 0) for _ in range(4)]
 
-    assert [type(one.exception()) for one in tries].count(Conflict) == 3
+    assert [type(attempt.exception()) for attempt in tries].count(Conflict) == 3
     assert outbox_states(workspace) == ["queued"]
 
 

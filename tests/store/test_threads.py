@@ -19,7 +19,9 @@ def test_a_thread_forms_in_any_order_and_its_old_ids_resolve(db, order):
 
     with db.read() as tx:
         for email in stored:
-            assert [one.subject for one in emails.in_thread(tx, email.thread_id)] == list("abc")
+            assert [member.subject for member in emails.in_thread(tx, email.thread_id)] == list(
+                "abc"
+            )
     [row] = FolderThreads(db, [stored[0].folders[0].id]).rows(0, 10)
     assert (row.subject, row.size) == ("c", 3)
 

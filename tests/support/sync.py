@@ -257,7 +257,11 @@ class Mailbox:
     def move(self, subjects, source, target):
         source, target = self.folder(source), self.folder(target)
         return self.do(
-            [c for one in subjects.split() for c in filing.moving(self.email(one), source, target)]
+            [
+                c
+                for subject in subjects.split()
+                for c in filing.moving(self.email(subject), source, target)
+            ]
         )
 
     def ask(self, kind, subject=""):

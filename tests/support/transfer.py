@@ -13,7 +13,7 @@ def message(subject, body="Words.\n", headers=""):
 
 
 def mbox(*messages):
-    return "".join(f"{SEPARATOR}{one}\n" for one in messages)
+    return "".join(f"{SEPARATOR}{message}\n" for message in messages)
 
 
 def write(root, files):

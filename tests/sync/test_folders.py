@@ -189,6 +189,6 @@ def test_odd_folder_names_are_read_and_one_that_could_inject_a_command_is_left_o
         b'() "/" inbox',
     ]
 
-    names = [one.name for one in replies.listed({"LIST": lines})]
+    names = [folder.name for folder in replies.listed({"LIST": lines})]
 
     assert names == ["007", "NIL", "R&D", "Büro", "Bücher", "INBOX"]

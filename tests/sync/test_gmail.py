@@ -80,6 +80,6 @@ def test_providers_are_found_by_domain_and_by_either_host():
 
 def test_the_providers_page_has_every_provider_with_its_servers():
     page = (Path(__file__).parents[2] / "docs" / "providers.md").read_text()
-    for one in providers.PROVIDERS:
-        servers = ".*".join(re.escape(f"{s.host}:{s.port}") for s in (one.imap, one.smtp))
-        assert re.search(rf"\| {re.escape(one.name)} \|.*{servers}", page), one.name
+    for provider in providers.PROVIDERS:
+        servers = ".*".join(re.escape(f"{s.host}:{s.port}") for s in (provider.imap, provider.smtp))
+        assert re.search(rf"\| {re.escape(provider.name)} \|.*{servers}", page), provider.name

@@ -204,7 +204,7 @@ def test_no_arguments_make_a_tool_fail_unexpectedly(workspace, db):
     def check(data):
         for tool in tools:
             schema = input_schema(tool, "assistant")
-            fields = {name: by_type[one["type"]] for name, one in schema["properties"].items()}
+            fields = {name: by_type[field["type"]] for name, field in schema["properties"].items()}
             required = {name: fields.pop(name) for name in schema.get("required", ())}
             args = data.draw(st.fixed_dictionaries(required, optional=fields), tool.name)
             try:

@@ -81,7 +81,7 @@ def test_pages_give_each_email_once_although_mail_arrives_between_them(db, use, 
     store_mail(db)
     second = use(tool, limit=3, cursor=first["next_cursor"], **args)
 
-    assert [one["id"] for one in first["emails"] + second["emails"]] == stored[::-1]
+    assert [email["id"] for email in first["emails"] + second["emails"]] == stored[::-1]
     assert second["next_cursor"] is None
 
 
@@ -344,7 +344,7 @@ def test_mailboxes_are_paged_like_every_list(use):
     first = use("list_mailboxes", client(), limit=1)
     second = use("list_mailboxes", client(), cursor=first["next_cursor"])
 
-    assert [one["account"] for one in first["mailboxes"] + second["mailboxes"]] == [
+    assert [mailbox["account"] for mailbox in first["mailboxes"] + second["mailboxes"]] == [
         "work",
         "personal",
     ]

@@ -49,9 +49,9 @@ def test_other_programs_read_the_export(db, mail, tmp_path):
 
     box, maildir = mailbox.mbox(tmp_path / "all.mbox"), mailbox.Maildir(tmp_path / "maildir")
     assert len(box) == 5
-    assert {one["Subject"]: one.get_flags() for one in box}["Awkward"] == "ROF"
-    assert sorted(one.get_flags() for one in maildir) == ["", "FS"]
-    assert [one.get_flags() for one in maildir.get_folder("Sent")] == ["RS"]
+    assert {message["Subject"]: message.get_flags() for message in box}["Awkward"] == "ROF"
+    assert sorted(message.get_flags() for message in maildir) == ["", "FS"]
+    assert [message.get_flags() for message in maildir.get_folder("Sent")] == ["RS"]
     box.close()
 
 

@@ -75,12 +75,16 @@ def test_flags_come_from_the_headers_of_mutt_and_thunderbird(db, root):
         *(("0", ["INBOX"], "FA"), ("1", ["INBOX"], "U"), ("2", ["INBOX"], "F")),
         ("3", ["Trash"], "U"),
     ]
-    assert [(one.is_loss, "Thunderbird" in one.reason) for one in result.skipped] == [(False, True)]
+    assert [(skip.is_loss, "Thunderbird" in skip.reason) for skip in result.skipped] == [
+        (False, True)
+    ]
 
 
 def test_google_takeout_labels_become_folders_and_flags(db, root):
     labels = ['Inbox,Important,Unread,"Tax, 2025",Category Updates', "Archived,Opened,Starred"]
-    box = mbox(*(message(n, headers=f"X-Gmail-Labels: {one}\n") for n, one in enumerate(labels)))
+    box = mbox(
+        *(message(n, headers=f"X-Gmail-Labels: {label}\n") for n, label in enumerate(labels))
+    )
 
     load(db, root, {"Takeout/Mail/All mail.mbox": box})
 
@@ -134,7 +138,7 @@ def test_the_folders_of_thunderbird_apple_mail_and_loose_files_keep_their_names(
         *(("A", "INBOX", "U"), ("B", "Work/Clients", "U"), ("C", "Travel", "U")),
         *(("D", "2025", "U"), ("E", "Family", "F")),
     ]
-    assert [(one.where, one.is_loss) for one in result.skipped] == [
+    assert [(skip.where, skip.is_loss) for skip in result.skipped] == [
         (str(root / "photo.jpg"), False)
     ]
 
@@ -144,7 +148,7 @@ def test_importing_again_adds_nothing_even_after_mail_was_read_there_or_filed_he
     load(
         db, root, {"box": mbox(message("A", headers=same_id), message("B", "x\n", same_id))}, "box"
     )
-    email = next(one for one in stored_emails(db) if one.subject == "A")
+    email = next(stored for stored in stored_emails(db) if stored.subject == "A")
     with db.write() as tx:
         archive = folders.for_role(tx, "imported", Role.ARCHIVE)
         filing.perform(tx, "Archive", filing.moving(email, email.folders[0], archive))
@@ -176,7 +180,9 @@ def test_a_message_past_the_size_limit_is_named_and_the_others_are_imported(db, 
     result = load(db, root, {"box": mbox(message("A"), message("B", "x\n" * 200), message("C"))})
 
     assert [subject for subject, *_ in held(db)] == ["A", "C"]
-    assert [(one.where, one.is_loss) for one in result.skipped] == [(f"{root}/box, line 7", True)]
+    assert [(skip.where, skip.is_loss) for skip in result.skipped] == [
+        (f"{root}/box, line 7", True)
+    ]
 
 
 def test_memory_follows_the_batch_and_not_the_file(db, root, monkeypatch):
@@ -210,7 +216,7 @@ def test_memory_follows_the_batch_and_not_the_file(db, root, monkeypatch):
 def test_a_file_that_is_not_mail_is_refused_with_its_cause(db, root, content, cause):
     result = load(db, root, {"mail.mbox": content}, "mail.mbox")
 
-    assert [one.is_loss and cause in one.reason for one in result.skipped] == [True]
+    assert [skip.is_loss and cause in skip.reason for skip in result.skipped] == [True]
     with db.read() as tx:
         assert folders.of_account(tx, "imported") == []
 

@@ -25,9 +25,9 @@ def test_the_key_reference_is_current():
 
 def test_no_default_keys_clash_and_every_handler_exists():
     used = [
-        (one.screen, key)
-        for one in (*keys.mail_defaults(registry()), *keys.screen_defaults(registry()))
-        for key in one.keys
+        (binding.screen, key)
+        for binding in (*keys.mail_defaults(registry()), *keys.screen_defaults(registry()))
+        for key in binding.keys
     ]
     assert [pair for pair in used if used.count(pair) > 1] == []
     features = registry()
@@ -44,8 +44,8 @@ def test_no_default_keys_clash_and_every_handler_exists():
     ("typed", "key"),
     [
         *[
-            (one, "ctrl+e")
-            for one in ("ctrl+e", "Ctrl+E", "ctrl-e", "C-e", "^e", "<C-e>", "Ctrl + E")
+            (spelling, "ctrl+e")
+            for spelling in ("ctrl+e", "Ctrl+E", "ctrl-e", "C-e", "^e", "<C-e>", "Ctrl + E")
         ],
         ("shift+e", "E"),
         ("#", "number_sign"),

@@ -46,7 +46,7 @@ async def test_a_thread_includes_sent_mail_and_folds_quotes_and_older_messages(w
 
         await person.press("e")
         await person.see("All clear")
-        assert [places(db, one) for one in (first, sent, last)] == [
+        assert [places(db, email) for email in (first, sent, last)] == [
             ["Archive"],
             ["Sent"],
             ["Archive"],

@@ -112,7 +112,7 @@ async def test_an_attachment_can_be_removed(workspace):
     async with running(workspace) as person:
         await person.press("f", "ctrl+r", "enter", "escape")
 
-    assert [one.filename for one in only_draft(workspace).attachments] == ["b.pdf"]
+    assert [file.filename for file in only_draft(workspace).attachments] == ["b.pdf"]
 
 
 async def test_discarding_asks_first(workspace):

@@ -60,8 +60,8 @@ async def test_toasts_cover_nothing_of_a_review(workspace, plan):
 
         screen = person.app.screen
         toast = screen.query("Toast").last()
-        parts = [one for one in screen.children if one.display and one.visible]
-        assert not [one for one in parts if one.region.overlaps(toast.region)]
+        parts = [child for child in screen.children if child.display and child.visible]
+        assert not [part for part in parts if part.region.overlaps(toast.region)]
         assert person.text().count("Notice") == 1 and person.sees("ctrl+y")
 
 

@@ -21,7 +21,7 @@ def pasted(text):
 def read(*chunks):
     parser = WholePastes()
     found = [event for chunk in chunks for event in parser.feed(chunk)]
-    return [[one.text] if isinstance(one, events.Paste) else one.key for one in found]
+    return [[event.text] if isinstance(event, events.Paste) else event.key for event in found]
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 7, 4096])

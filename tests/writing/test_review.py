@@ -174,7 +174,10 @@ async def test_v_walks_requests_and_plans_oldest_first(workspace):
         await person.press("escape")
 
         await person.see_no("Review and send")
-        assert [status(workspace, one) for one in (first, last)] == ["rejected", "pending_approval"]
+        assert [status(workspace, request) for request in (first, last)] == [
+            "rejected",
+            "pending_approval",
+        ]
         assert len(open_drafts(workspace)) == 2
 
 
