@@ -61,6 +61,15 @@ def test_a_card_reads_the_same_however_it_was_saved(tmp_path, data):
     assert (people(found), found.problems) == ([JOERG], [])
 
 
+def test_stray_spaces_go_and_one_before_a_fold_stays(tmp_path):
+    typed = "BEGIN:VCARD \nFN:Jörg \n Müller \nEMAIL:joerg@example.org\t\nEND:VCARD \n   \n"
+    (tmp_path / "a.vcf").write_text(typed)
+
+    found = find("jorg mu", folder=tmp_path)
+
+    assert (people(found), found.problems) == ([JOERG], [])
+
+
 def test_what_is_damaged_is_named_and_the_rest_is_read(tmp_path):
     (tmp_path / "export.vcf").write_text("BEGIN:VCARD\nno colon\nEND:VCARD\n" + PLAIN)
     (tmp_path / "junk.vcf").write_text("Name,Address")

@@ -53,12 +53,13 @@ def in_july(workspace):
         ics(NINE_UTC).encode(),
         ics(NINE_UTC).replace("\n", "\r\n").encode("utf-8-sig"),
         ics(NINE_UTC).encode("utf-16"),
+        ics(NINE_UTC).replace("\n", " \t\n  \n").encode(),
         ics(WEEKLY).encode(),
         ics("DTSTART:20260706T180000\nDTEND:20260706T190000").encode(),
         ics("DTSTART;TZID=America/New_York:20260706T050000\nDURATION:PT1H").encode(),
         ics(AT_TEN.replace("T100", "T110").replace("T113", "T120"), BERLIN).encode(),
     ],
-    ids=["utc", "bom", "utf-16", "series", "floating", "google", "outlook"],
+    ids=["utc", "bom", "utf-16", "stray spaces", "series", "floating", "google", "outlook"],
 )
 def test_a_clash_is_named_in_the_persons_zone(workspace, folder, data):
     (folder / "a.ics").write_bytes(data)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mailflare_services.address_book.contact import Contact
-from mailflare_services.config.vdir import Vdir
+from mailflare_services.config.vdir import Vdir, tidied
 from mailflare_services.mime.read.decoding import to_text
 from mailflare_services.model.mail import Address
 from mailflare_services.model.text import counted, one_line
@@ -81,7 +81,7 @@ def _groups(cards: list[Card]) -> Iterator[Contact]:
 def _parse(data: bytes) -> _File:
     import vobject
 
-    text = _BINARY.sub("", re.sub(r"\r+\n?", "\n", to_text(data, "utf-8")))
+    text = _BINARY.sub("", tidied(to_text(data, "utf-8")))
     cards, damaged = [], 0
     # Each card is parsed by itself, so that one bad card does not cost a whole export.
     for body in _CARD.split(text)[1:]:

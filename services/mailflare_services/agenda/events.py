@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from mailflare_services.config.settings import Settings
-from mailflare_services.config.vdir import Contents, Vdir
+from mailflare_services.config.vdir import Contents, Vdir, tidied
 from mailflare_services.mime.read import recurrence
 from mailflare_services.mime.read.decoding import to_text
 from mailflare_services.mime.read.invitation import (
@@ -114,7 +114,7 @@ def own_attendees(event: Any, settings: Settings) -> Iterator[Any]:
 def parse_calendars(data: bytes) -> list[Any]:
     from icalendar import Calendar
 
-    if not (found := _CALENDAR.search(re.sub(r"\r+\n?", "\n", to_text(data, "utf-8")))):
+    if not (found := _CALENDAR.search(tidied(to_text(data, "utf-8")))):
         raise ValueError("it is not a whole iCalendar file")
     try:
         # Given text, the library would take it for the name of a file.

@@ -1,9 +1,11 @@
 """A folder of vCard or iCalendar files, as vdirsyncer, khard and khal keep them."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -69,6 +71,16 @@ class Vdir(Generic[T]):
         if isinstance(parsed := self._parsed[path][1], ValueError):
             raise ValueError(str(parsed))
         return parsed
+
+
+def tidied(text: str) -> str:
+    """With one kind of line end, and without the stray spaces that editing by hand leaves."""
+    lines = [line for line in re.split(r"\r+\n?|\n", text) if line.strip(" \t") or not line]
+    # A line that the next one continues may have been folded right after a space.
+    return "\n".join(
+        line if following.startswith((" ", "\t")) else line.rstrip(" \t")
+        for line, following in pairwise([*lines, ""])
+    )
 
 
 def _skipped(path: object, error: Exception) -> str:
