@@ -4,7 +4,7 @@ A copy counts as made only when the server shows it, because an original may be 
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from mailflare_services.imap.errors import Refused
 from mailflare_services.store import change_queue, ingest, placements, sql, tables
@@ -16,13 +16,51 @@ from mailflare_services.sync.changes import Change
 from mailflare_services.sync.download import download_described
 from mailflare_services.sync.folder_states import FolderState
 from mailflare_services.sync.link import Link
+from mailflare_services.sync.push_state import ELSEWHERE, Places, PushState
 from mailflare_services.sync.scan import NEWEST
 
 AT_ONCE = 50
 """So many copies are made before they are looked for."""
 
 
-def send(link: Link, change: Change, target: FolderState) -> bool:
+def push(state: PushState, group: Sequence[Change], places: Places) -> None:
+    target = state.link.folder(group[0].target)
+    if target is None or target.kept:
+        state.roll_back(group, "that folder is not on the server")
+        return
+    if target.pending:
+        state.held.update(change.message for change in group)
+        return
+    group = group[:AT_ONCE]
+    if any(change.started for change in group):
+        _fetch_newest(state.link, target, len(group))
+    missing = _without_copy(state, group, target)
+    due = [change for change in missing if not change.started]
+    due += state.seek([change for change in missing if change.started])
+    sent = [c._replace(started=True) for c in due if _send(state.link, c, target)]
+    unsent = {change.id for change in due} - {change.id for change in sent}
+    state.roll_back([change for change in due if change.id in unsent], ELSEWHERE)
+    if sent:
+        _fetch_newest(state.link, target, len(sent))
+        state.roll_back(_without_copy(state, sent, target), "the server does not show the copy")
+        state.side_effects |= state.link.session.is_gmail
+
+
+def _without_copy(state: PushState, group: Sequence[Change], target: FolderState) -> list[Change]:
+    """Finishes the changes whose copy the server shows, and returns the others."""
+    with state.link.db.read() as tx:
+        found = _candidates(tx, group, target.id)
+    if not found:
+        return list(group)
+    state.link.reopen(target)
+    made = [found[uid] for uid in state.verify(target, found)]
+    with state.link.db.write(durable=True) as tx:
+        _finish(tx, made)
+    finished = {change for change, _ in made}
+    return [change for change in group if change not in finished]
+
+
+def _send(link: Link, change: Change, target: FolderState) -> bool:
     """The server copies a message that it has; any other is uploaded. False if neither can be."""
     held = _on_server(link, change.message)
     with link.db.read() as tx:
@@ -60,7 +98,7 @@ def _on_server(link: Link, message: int) -> int | None:
     return None
 
 
-def fetch_newest(link: Link, target: FolderState, count: int) -> None:
+def _fetch_newest(link: Link, target: FolderState, count: int) -> None:
     """Stores what has just come into the folder, even if that is one which is never scanned."""
     target, status = link.open(target)
     if status.messages:
@@ -72,7 +110,7 @@ def fetch_newest(link: Link, target: FolderState, count: int) -> None:
         )
 
 
-def candidates(tx: Tx, group: Iterable[Change], folder: int) -> dict[int, tuple[Change, int]]:
+def _candidates(tx: Tx, group: Iterable[Change], folder: int) -> dict[int, tuple[Change, int]]:
     """By UID, the change whose copy the folder seems to hold, and that message's key.
 
     Gmail gives an upload an id of its own, and some servers rewrite it. It is then known by its
@@ -105,7 +143,7 @@ def _is_upload_of(tx: Tx, twin: int, message: int) -> bool:
     return theirs.received == ours.received or len(set(identities)) == 1
 
 
-def finish(tx: Tx, made: Collection[tuple[Change, int]]) -> None:
+def _finish(tx: Tx, made: Collection[tuple[Change, int]]) -> None:
     """Takes each change with the key under which its copy is stored."""
     for change, key in made:
         if key != change.message:

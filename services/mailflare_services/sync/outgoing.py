@@ -9,6 +9,7 @@ from mailflare_services.sync import changes, folder_push
 from mailflare_services.sync.copies import Copies
 from mailflare_services.sync.link import Link, Outdated
 from mailflare_services.sync.push import Push
+from mailflare_services.sync.push_state import PushState
 
 
 class Outgoing:
@@ -65,8 +66,8 @@ class Outgoing:
 
         if folder_changes:
             self._push_folders()
-        push = Push(link, self._sought)
-        push.run()
+        push = PushState(link, self._sought)
+        Push(push).run()
         if self._folder_changes():
             self._push_folders()  # A folder is deleted only once the mail has been moved out of it.
         # Only the folder changes that were tried count. Any that came meanwhile start a new pass.
