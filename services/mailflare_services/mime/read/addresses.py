@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 
 from mailflare_services.mime import limits
@@ -28,6 +29,7 @@ _TOKEN = re.compile(
 _COMMENT_MARK = re.compile(r"\\.|[()]", re.DOTALL)
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _LOOSE_SPACE = re.compile(r'("(?:[^"\\]|\\.){0,400}+")|\s')
+_LONGEST_REMEMBERED = 200
 
 
 @dataclass
@@ -42,6 +44,10 @@ class _Entry:
 
 def parse_addresses(text: str) -> tuple[Address, ...]:
     """Groups are flattened. An entry that is only a name has an empty address."""
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _parse(text)
+
+
+def _parse(text: str) -> tuple[Address, ...]:
     usual = [_USUAL_ENTRY.fullmatch(entry) for entry in text.split(",", limits.ADDRESSES)]
     if all(usual) and len(usual) <= limits.ADDRESSES:
         return tuple(Address(_name(m[1] or m[2] or ""), m[3] or m[4]) for m in usual if m)
@@ -56,6 +62,10 @@ def parse_addresses(text: str) -> tuple[Address, ...]:
             found.append(person)
         surname = person.label if entry.angle is None and "@" not in person.address else ""
     return tuple(found)
+
+
+# Most mail is from and to a few people.
+_remembered = lru_cache(maxsize=1024)(_parse)
 
 
 def without_comments(text: str) -> str:

@@ -17,10 +17,12 @@ _MARKUP = re.compile(
 _ESCAPED_MARKUP = re.compile(r"&lt;/?[a-z!]|&amp;[a-z#]", re.IGNORECASE)
 _NO_TEXT = re.compile(r"<(head|style|script)\b(?:[^<]++|<(?!/\1))*+|<[^<>]*+>", re.IGNORECASE)
 _POINTS_ELSEWHERE = re.compile(r"html|browser|https?://", re.IGNORECASE)
-_STRUCK_OUT = ("</s>", "</del>", "</strike>")
+_STRUCK_OUT = re.compile("</(?:s|del|strike)>")
 _STRUCK_BY_STYLE = re.compile(r"line-through[^<>{}]{0,300}+>")
+# The look ahead passes quickly over links without words, such as those around pictures.
 _WEB_LINK = re.compile(
-    r"""<a\s[^<>]{0,500}?href=["']?http[^<>]{0,2000}+>([^<]{1,200})</a""", re.IGNORECASE
+    r"""<a\s(?=[^<>]*+>[^<])[^<>]{0,500}?href=["']?http[^<>]{0,2000}+>([^<]{1,200})</a""",
+    re.IGNORECASE,
 )
 _LONGEST_STUB = 1_500
 _LONGEST_POINTER = 300
@@ -77,11 +79,11 @@ def _is_wall_of_links(plain: str) -> bool:
 
 def _lost_meaning(plain: str, html: str) -> bool:
     """Whether struck-out text reads as current in it, or it has none of the links' targets."""
-    if any(mark in html for mark in _STRUCK_OUT) or _STRUCK_BY_STYLE.search(html):
+    if _STRUCK_OUT.search(html) or _STRUCK_BY_STYLE.search(html):
         return True
     if "://" in plain or "href" not in html:
         return False
-    return any("." not in words for words in _WEB_LINK.findall(html))
+    return any("." not in link[1] for link in _WEB_LINK.finditer(html))
 
 
 def _is_stub(plain: str, html: str) -> bool:

@@ -4,6 +4,7 @@ import binascii
 import codecs
 import re
 import string
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -73,17 +74,24 @@ def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
     return data
 
 
+def decoded_size(data: bytes, encoding: str) -> int:
+    """Base64 is only counted, which is several times faster than decoding it."""
+    if encoding == "base64":
+        return sum(len(letters) * 3 // 4 for letters in _base64_runs(data))
+    return len(undo_transfer_encoding(data, encoding))
+
+
 def from_base64(data: bytes) -> bytes:
     """Takes wrong padding, a cut-off end, and runs that were each padded on their own."""
-    decoded: list[bytes] = []
-    for run in filter(None, data.split(b"=", _MOST_BASE64_RUNS)):
-        if decoded and _PROSE.search(run):
-            break  # A mailing list put its footer after the encoded body.
+    return b"".join([binascii.a2b_base64(letters + b"==") for letters in _base64_runs(data)])
+
+
+def _base64_runs(data: bytes) -> Iterator[bytes]:
+    for place, run in enumerate(filter(None, data.split(b"=", _MOST_BASE64_RUNS))):
+        if place and _PROSE.search(run):
+            return  # A mailing list put its footer after the encoded body.
         letters = run.translate(None, _NOT_ALPHABET)
-        decoded.append(
-            binascii.a2b_base64(letters[: -1 if len(letters) % 4 == 1 else None] + b"==")
-        )
-    return b"".join(decoded)
+        yield letters[:-1] if len(letters) % 4 == 1 else letters
 
 
 def _from_uuencode(data: bytes) -> bytes:

@@ -250,7 +250,7 @@ class AttachedFile:
 
     @lazy
     def size(self) -> int:
-        return len(self.data())
+        return self._file.part.size()
 
     @property
     def inline(self) -> bool:

@@ -15,7 +15,7 @@ from mailflare_services.mime.limits import Unreadable
 from mailflare_services.mime.read import headers
 from mailflare_services.mime.read.addresses import parse_addresses
 from mailflare_services.mime.read.cover import Cover
-from mailflare_services.mime.read.decoding import to_text, undo_transfer_encoding
+from mailflare_services.mime.read.decoding import decoded_size, to_text, undo_transfer_encoding
 from mailflare_services.mime.read.filenames import content_type_of
 from mailflare_services.model.mail import Address
 from mailflare_services.model.text import readable_size
@@ -104,6 +104,11 @@ class Part:
     def data(self) -> bytes:
         body = self.raw[self.body_start : self.end]
         return undo_transfer_encoding(body, self.keyword("content-transfer-encoding"))
+
+    def size(self) -> int:
+        """The length of `data`."""
+        body = self.raw[self.body_start : self.end]
+        return decoded_size(body, self.keyword("content-transfer-encoding"))
 
     def text(self, most_bytes: int = limits.TEXT_BYTES) -> tuple[str, int]:
         """The start of the body as text, and the size of all of it in bytes."""
