@@ -41,9 +41,9 @@ def _prepare(sender: str, to: str, headers: str, body: str) -> ingest.Prepared:
 def _copy(pattern: ingest.Prepared, number: int) -> ingest.Prepared:
     """Recent copies differ in their text, so that no cache hides the cost of reading it."""
     date = int(clock.now()) - number * clock.DAY // PER_DAY
-    parsed = replace(pattern.parsed, date=date, message_id=f"<{number}@example.org>")
+    parsed = pattern.parsed._replace(date=date, message_id=f"<{number}@example.org>")
+    copy = replace(pattern, id=f"m{number}", parsed=parsed, links=(parsed.message_id,))
     if number > 60 * PER_DAY:
-        words = pattern.words._replace(body="figures")
-        return replace(pattern, id=f"m{number}", parsed=parsed, words=words)
-    words = pattern.words._replace(written=f"Item {number}. {pattern.parsed.text}")
-    return replace(pattern, id=f"m{number}", parsed=parsed, words=words, indexed=words.packed())
+        return replace(copy, words=pattern.words._replace(body="figures"))
+    words = pattern.words._replace(written=f"Item {number}. {pattern.words.text}")
+    return replace(copy, words=words, indexed=words.packed())

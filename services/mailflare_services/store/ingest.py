@@ -28,12 +28,16 @@ TEXT_VERSION = "2"
 _HEADER_END = re.compile(rb"\r?\n\r?\n")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prepared:
-    """A message that is parsed and compressed, so that its transaction can be short."""
+    """A message that is parsed and compressed, so that its transaction can be short.
+
+    It holds plain values and has no slots, which makes it cheap to pass between processes.
+    """
 
     id: str
-    parsed: Parsed
+    parsed: messages.ParsedColumns
+    links: tuple[str, ...]
     received: int
     size: int
     complete: bool
@@ -71,9 +75,11 @@ def prepare(
         identity = content_identity(raw) if full_size is None else header_identity(raw, full_size)
     parsed = parse(raw)
     words = word_index.entry_of(parsed)
+    id = email_id(id_seed, identity)
     return Prepared(
-        id=email_id(id_seed, identity),
-        parsed=parsed,
+        id=id,
+        parsed=messages.parsed_columns(parsed),
+        links=threads.links_of(id, parsed),
         received=int(received),
         size=full_size or len(raw),
         complete=full_size is None,
@@ -97,7 +103,7 @@ def add(tx: Tx, account: str, batch: Sequence[Prepared]) -> tuple[dict[str, int]
     _replace_starts(tx, {keys[prepared.id]: prepared for prepared in batch if prepared.id in keys})
     new = {p.id: p for p in sorted(batch, key=_sort_date) if p.id not in keys}
     keys.update(zip(new, messages.free_keys(tx, map(_sort_date, new.values())), strict=True))
-    thread = threads.assign(tx, account, {id: prepared.parsed for id, prepared in new.items()})
+    thread = threads.assign(tx, account, {id: prepared.links for id, prepared in new.items()})
     index_queue.set_version(tx, TEXT_STAGE, TEXT_VERSION, index_queue.Covers.OLDER)
     messages.insert(
         tx,
@@ -137,7 +143,7 @@ def reparse(tx: Tx, mail: Mapping[int, Parsed]) -> None:
     words = {key: word_index.entry_of(parsed) for key, parsed in mail.items()}
     indexed = word_index.entries(tx, mail)
     changed = {key: entry for key, entry in words.items() if entry != indexed.get(key)}
-    messages.set_parsed(tx, mail)
+    messages.set_parsed(tx, {key: messages.parsed_columns(parsed) for key, parsed in mail.items()})
     threads.relink(tx, mail)
     word_index.remove(tx, changed)
     tx.many(

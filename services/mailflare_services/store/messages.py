@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
+from typing import NamedTuple
 
 from mailflare_services.model import clock
 from mailflare_services.model.mail import Parsed
@@ -11,22 +12,39 @@ from mailflare_services.store.database import IN, Tx, among
 KEYS_PER_SECOND = 256
 """A message's key is its date times this, plus a count among mail of the same second."""
 
-_PARSED = (
-    "sender_address, sender_name, list_id, message_id, subject, automatic, has_attachment, snippet,"
-    " details, kind, event_uid, event_from, event_until"
-)
-_PARSED_VALUES = ", ".join("?" for _ in _PARSED.split(","))
+
+class ParsedColumns(NamedTuple):
+    """The part of a row that comes from the message's bytes."""
+
+    date: int | None
+    """Without one, the row gets the time of arrival."""
+    sender_address: str
+    sender_name: str
+    list_id: str
+    message_id: str
+    subject: str
+    automatic: str
+    has_attachment: bool
+    snippet: str
+    details: str
+    kind: str
+    event_uid: str | None = None
+    event_from: int | None = None
+    event_until: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class NewMessage:
+_PARSED = ", ".join(ParsedColumns._fields[1:])
+_PARSED_VALUES = ", ".join("?" for _ in ParsedColumns._fields[1:])
+
+
+class NewMessage(NamedTuple):
     key: int
     id: str
     thread: str
     received: int
     size: int
     complete: bool
-    parsed: Parsed
+    parsed: ParsedColumns
 
 
 def insert(tx: Tx, account: str, new: Iterable[NewMessage]) -> None:
@@ -43,18 +61,18 @@ def insert(tx: Tx, account: str, new: Iterable[NewMessage]) -> None:
                 message.size,
                 message.complete,
                 message.received if message.parsed.date is None else message.parsed.date,
-                *_parsed_columns(message.parsed),
+                *message.parsed[1:],
             )
             for message in new
         ],
     )
 
 
-def set_parsed(tx: Tx, mail: Mapping[int, Parsed]) -> None:
+def set_parsed(tx: Tx, mail: Mapping[int, ParsedColumns]) -> None:
     tx.many(
         f"UPDATE messages SET date = coalesce(?, received), ({_PARSED}) = ({_PARSED_VALUES})"
         " WHERE key = ?",
-        [(parsed.date, *_parsed_columns(parsed), key) for key, parsed in mail.items()],
+        [(*parsed, key) for key, parsed in mail.items()],
     )
 
 
@@ -100,7 +118,7 @@ def free_keys(tx: Tx, dates: Iterable[int]) -> list[int]:
     return keys
 
 
-def _parsed_columns(mail: Parsed) -> tuple[object, ...]:
+def parsed_columns(mail: Parsed) -> ParsedColumns:
     details = {
         "to": [(a.name, a.address) for a in mail.to],
         "cc": [(a.name, a.address) for a in mail.cc],
@@ -112,7 +130,8 @@ def _parsed_columns(mail: Parsed) -> tuple[object, ...]:
         "encrypted": mail.encrypted,
     }
     filled = {name: value for name, value in details.items() if value}
-    return (
+    return ParsedColumns(
+        mail.date,
         mail.sender.address,
         mail.sender.name,
         mail.list_id,
@@ -123,5 +142,5 @@ def _parsed_columns(mail: Parsed) -> tuple[object, ...]:
         mail.snippet,
         json.dumps(filled, ensure_ascii=False, separators=(",", ":")),
         mail.kind.value,
-        *(astuple(mail.event) if mail.event else (None, None, None)),
+        *(astuple(mail.event) if mail.event else ()),
     )

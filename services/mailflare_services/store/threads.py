@@ -1,6 +1,6 @@
 """Threads, from Message-ID, References and In-Reply-To, in any order of arrival."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mailflare_services.model.ids import derived_id
 from mailflare_services.model.mail import Parsed
@@ -13,10 +13,17 @@ def resolve(tx: Tx, thread_id: str) -> str:
     return tx.value("SELECT thread FROM merged_threads WHERE old = ?", [thread_id]) or thread_id
 
 
-def assign(tx: Tx, account: str, mail: Mapping[str, Parsed]) -> dict[str, str]:
-    """The thread of each new message, by its id. Threads that one of them joins are merged."""
+def links_of(id: str, mail: Parsed) -> tuple[str, ...]:
+    """The Message-IDs that tie a message to its thread: its ancestors', and then its own."""
+    return (*mail.references, mail.message_id or id)
+
+
+def assign(tx: Tx, account: str, names: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Takes `links_of` each new message, and gives its thread, both by the message's id.
+
+    Threads that one of them joins are merged.
+    """
     seed = accounts.id_seed(tx, account)
-    names = {id: [*m.references, m.message_id or id] for id, m in mail.items()}
     known: dict[str, str] = dict(
         tx.all(
             f"SELECT message_id, thread FROM thread_links WHERE account = ? AND message_id {IN}",
@@ -56,7 +63,7 @@ def relink(tx: Tx, mail: Mapping[int, Parsed]) -> None:
     rows = tx.all(f"SELECT account, id, key, thread FROM messages WHERE key {IN}", [among(mail)])
     for account in {row.account for row in rows}:
         own = [row for row in rows if row.account == account]
-        linked = assign(tx, account, {row.id: mail[row.key] for row in own})
+        linked = assign(tx, account, {row.id: links_of(row.id, mail[row.key]) for row in own})
         for row in own:
             if linked[row.id] != row.thread:
                 found, stored = resolve(tx, linked[row.id]), resolve(tx, row.thread)
