@@ -1,10 +1,12 @@
 """Brings messages from the selected folder into the store, a bounded batch at a time."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -25,6 +27,11 @@ from mailflare_services.sync.link import Link, Outdated, OutOfReach
 BATCH_MESSAGES = 500
 BATCH_BYTES = 4_000_000
 MESSAGES_PER_WRITE = 250
+POOL_FROM_MESSAGES = 2_000
+"""A smaller backlog is parsed before other processes would have paid for their start."""
+POOL_FROM_CORES = 3
+MOST_PARSERS = 4
+"""More would only wait for the one writer."""
 LARGE_BYTES = 10_000_000
 """Of a larger message only the start is fetched, until somebody opens it.
 
@@ -77,6 +84,8 @@ class _Batch:
     """The ids, by UID, of the messages whose bytes the store has already."""
     partial: set[int]
     """The UIDs of the messages of which only the start was fetched."""
+    parsing: list[Future[dict[int, ingest.Prepared]]] = field(default_factory=list)
+    """What other processes make of the messages, by UID."""
 
 
 def may_be_stored(link: Link, folder: FolderState) -> bool:
@@ -91,17 +100,34 @@ def download(
     link: Link, backlog: Backlog, keep_going: Callable[[], bool], report: Report | None = None
 ) -> None:
     """Newest first, for at least one batch. The next is fetched while the last is stored."""
+    with ExitStack() as stack:
+        parsers = None
+        if len(backlog.uids) >= POOL_FROM_MESSAGES and (cores := usable_cores()) >= POOL_FROM_CORES:
+            from mailflare_services.sync.parse_pool import ParsePool
 
-    def fetch_next() -> _Batch:
-        return _Fetcher(link, backlog.folder).batch(backlog.uids[: -BATCH_MESSAGES - 1 : -1])
+            parsers = stack.enter_context(closing(ParsePool(min(cores, MOST_PARSERS))))
 
-    with ThreadPoolExecutor(1) as pool:
+        def fetch_next() -> _Batch:
+            return _Fetcher(link, backlog.folder).batch(backlog.uids[: -BATCH_MESSAGES - 1 : -1])
+
+        def fetch_ahead() -> _Batch:
+            batch = fetch_next()
+            if parsers:
+                batch.parsing = parsers.submit(_parse_jobs(link, batch, batch.mail))
+            return batch
+
+        fetcher = stack.enter_context(ThreadPoolExecutor(1))
+        # The first batch is often the only one, so no process is started for it.
         batch: _Batch | None = fetch_next()
         while batch:
             del backlog.uids[-batch.covers :]
-            following = pool.submit(fetch_next) if backlog.uids and keep_going() else None
+            following = fetcher.submit(fetch_ahead) if backlog.uids and keep_going() else None
             backlog.broken |= batch.broken | _store(link, backlog.folder, batch, batch.mail, report)
             batch = following.result() if following else None
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def download_described(link: Link, folder: FolderState, mail: dict[int, Fetched]) -> set[int]:
@@ -260,8 +286,11 @@ def _store(
         return store_each([mail[:MESSAGES_PER_WRITE], mail[MESSAGES_PER_WRITE:]])
     try:
         if mail:
+            parsed = {uid: done for task in batch.parsing for uid, done in task.result().items()}
             with _storing:
-                _commit(link, folder, batch, mail, report)
+                jobs = _parse_jobs(link, batch, mail)
+                prepared = {uid: parsed.get(uid) or job() for uid, job in jobs.items()}
+                _commit(link, folder, batch, mail, prepared, report)
     except (MailflareError, Outdated):
         raise
     except Exception:
@@ -273,12 +302,12 @@ def _store(
     return set()
 
 
-def _commit(
-    link: Link, folder: FolderState, batch: _Batch, mail: list[Fetched], report: Report | None
-) -> None:
-    account = link.account.key
-    prepared = {
-        fetched.uid: ingest.prepare(
+def _parse_jobs(
+    link: Link, batch: _Batch, mail: list[Fetched]
+) -> dict[int, Callable[[], ingest.Prepared]]:
+    return {
+        fetched.uid: partial(
+            ingest.prepare,
             link.id_seed,
             fetched.body,
             received=clock.now() if fetched.received is None else fetched.received,
@@ -288,6 +317,17 @@ def _commit(
         for fetched in mail
         if fetched.body is not None
     }
+
+
+def _commit(
+    link: Link,
+    folder: FolderState,
+    batch: _Batch,
+    mail: list[Fetched],
+    prepared: dict[int, ingest.Prepared],
+    report: Report | None,
+) -> None:
+    account = link.account.key
     stored = {fetched.uid: batch.stored[fetched.uid] for fetched in mail if fetched.body is None}
     ids = {uid: message.id for uid, message in prepared.items()} | stored
     with link.writing(folder) as tx:
