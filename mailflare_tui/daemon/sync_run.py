@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 from mailflare_services.authority import unfinished_filing
 from mailflare_services.config.settings import Account
+from mailflare_services.mime.read import parse
 from mailflare_services.model.errors import MailflareError
 from mailflare_services.model.text import counted
 from mailflare_services.sending import outbox
@@ -25,6 +26,7 @@ from mailflare_tui.runtime.workspace import Workspace
 
 POLL_SECONDS = 0.03
 CONFIG_SECONDS = 1
+FIRST_MAIL_SECONDS = 3
 SLEPT_SECONDS = 20
 STOP_SECONDS = 2
 
@@ -88,18 +90,20 @@ class SyncRun:
         return not (stranded or any(problems.values()))
 
     def watch(self) -> None:
-        threading.Thread(
-            target=run_chores,
-            args=[self._workspace, self.stopped],
-            kwargs={"repeat": True},
-            daemon=True,
-        ).start()
-        checked_at, wall = float("-inf"), time.time()
+        checked_at, wall = time.monotonic(), time.time()
         db = self._workspace.db
         with (
             closing(ChangeWatcher(db)) as store,
             closing(WriteAlarm(db.path, self._nudge)) as alarm,
         ):
+            self._follow_config()
+            self._make_way_for_first_mail()
+            threading.Thread(
+                target=run_chores,
+                args=[self._workspace, self.stopped],
+                kwargs={"repeat": True},
+                daemon=True,
+            ).start()
             while not self.stopped.is_set() and not is_orphaned():
                 if time.monotonic() - checked_at > CONFIG_SECONDS:
                     checked_at = time.monotonic()
@@ -115,6 +119,23 @@ class SyncRun:
         if is_orphaned():
             # The app was killed or lost its terminal, so it could not do this itself.
             last_delivery.hand_over(self._workspace)
+
+    def _make_way_for_first_mail(self) -> None:
+        """Chores and reports load SQLAlchemy, which would hold up a new account's first screen."""
+        deadline = time.monotonic() + FIRST_MAIL_SECONDS
+        if self._awaits_first_mail():
+            # This happens while the worker waits for the server.
+            parse.load_libraries()
+        while self._awaits_first_mail() and time.monotonic() < deadline:
+            if self.stopped.wait(POLL_SECONDS):
+                return
+
+    def _awaits_first_mail(self) -> bool:
+        return any(
+            status.state in ("new", "syncing") and not (status.synced_at or status.total)
+            for status in self._workspace.accounts()
+            if status.account in self._workers
+        )
 
     def _accounts(self) -> dict[str, Account]:
         accounts = self._workspace.current_settings().accounts

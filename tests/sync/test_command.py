@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 from mailflare_services.store import fetch_requests
+from mailflare_services.sync.syncer import Mode
+from mailflare_tui.daemon import sync_run
 from mailflare_tui.runtime import sync_process
 from tests.support.store import account_toml, run_cli
 from tests.support.sync import on, until
@@ -91,3 +93,20 @@ def test_the_child_ends_when_its_parent_is_killed(box):
         parent.kill()
 
     until(lambda: not sync_process.is_syncing(box.home, "work"))
+
+
+@on("pymap")
+def test_a_watcher_starts_its_chores_after_a_new_accounts_first_mail(box, monkeypatch):
+    box.other.add("a")
+    run, shown = sync_run.SyncRun(box.workspace, None, Mode(watch=True)), []
+
+    def chores(*_, **__):
+        shown.extend(box.subjects())
+        run.stop()
+
+    monkeypatch.setattr(sync_run, "run_chores", chores)
+    monkeypatch.setattr(sync_run, "FIRST_MAIL_SECONDS", 90)
+
+    run.watch()
+
+    assert shown == ["a"]

@@ -5,6 +5,7 @@ A change to its results reaches stored mail when `store.ingest.TEXT_VERSION` is 
 
 import logging
 import re
+from importlib import import_module
 
 from mailflare_services.mime import limits
 from mailflare_services.mime.invisible import without_padding
@@ -37,6 +38,12 @@ def parse(raw: bytes) -> Parsed:
     except Exception as error:
         log.warning("A message could not be parsed: %s", type(error).__name__)
         return Parsed(subject="(unreadable message)", snippet=limits.stand_in(error))
+
+
+def load_libraries() -> None:
+    """Imports ahead of time what the first text and the first HTML would wait for."""
+    import_module("bs4.dammit")
+    import_module("mailflare_services.mime.html.words")
 
 
 def _parse(opened: Opened) -> Parsed:
