@@ -1,5 +1,6 @@
 """A search for half-remembered words."""
 
+import sys
 import threading
 
 from mailflare_services.search import ranked
@@ -45,6 +46,17 @@ async def test_a_question_finds_close_matches_that_every_action_works_on(workspa
         await person.type("/lunchh\n")
         await person.see("Lunch")
         assert not person.sees("huggingface")
+
+
+async def test_a_plain_install_is_not_offered_what_it_cannot_turn_on(workspace, db, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    inbox(db, "Printing")
+    async with running(workspace, size=(80, 24)) as person:
+        await person.type("/printed\n")
+        await person.see("Search by meaning is an extra; ctrl+w says how to install it.")
+
+        await person.press("ctrl+w")
+        await person.see("needs the extra `meaning`")
 
 
 async def test_no_key_waits_for_a_ranking_and_a_late_one_is_dropped(workspace, db, monkeypatch):

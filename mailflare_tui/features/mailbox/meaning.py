@@ -3,6 +3,7 @@
 import asyncio
 import threading
 
+from mailflare_services.config import extras
 from mailflare_services.model.errors import ProviderUnavailable
 from mailflare_services.model.text import readable_size
 from mailflare_services.store import state
@@ -28,6 +29,14 @@ def _how_to_run(app: Host) -> str:
     return app.keymap.label("search.meaning") or "“Search by meaning” in the palette"
 
 
+def _offer(app: Host) -> str:
+    if not extras.MEANING.is_installed():
+        return f"Search by meaning is an extra; {_how_to_run(app)} says how to install it."
+    download = _download(app)
+    cost = f" It downloads {download}; your mail stays here." if download else ""
+    return f"{_how_to_run(app)} turns on search by meaning.{cost}"
+
+
 async def offer_once(app: Host) -> None:
     """The offer is a line below the first search that finds little, so it takes no key."""
     mail = mail_screen(app)
@@ -36,9 +45,7 @@ async def offer_once(app: Host) -> None:
         return
     if not mail.listing.widget.find or await app.store.read(lambda tx: state.get(tx, _OFFERED)):
         return
-    download = await asyncio.to_thread(_download, app)
-    cost = f" It downloads {download}; your mail stays here." if download else ""
-    mail.notice.offer(view.query, f"{_how_to_run(app)} turns on search by meaning.{cost}")
+    mail.notice.offer(view.query, await asyncio.to_thread(_offer, app))
     mail.redraw()
     await app.store.write(lambda tx: state.put(tx, _OFFERED, True))
 
