@@ -93,9 +93,9 @@ class HelpScreen(LinesScreen):
             (f"{command.name} {command.argument}", command.title, "")
             for command in keymap.registry.typed.values()
         ]
-        self._sheet.sections = [
-            mail | {"In a search": [(*pair, "") for pair in operators.help_rows()]}
-        ]
+        mail["In a search"] = [(*pair, "") for pair in operators.help_rows()]
+        # A small terminal shows two groups, and a newcomer first needs to get around.
+        self._sheet.sections = [{"Moving": mail["Moving"]} | mail]
 
     def _entries(self, bindings: list[Bound]) -> dict[str, list[Entry]]:
         palette = self._keymap.label("app.palette")

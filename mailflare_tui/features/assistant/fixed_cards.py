@@ -12,10 +12,12 @@ _ABOUT_ALL_MAIL = ("What needs my answer?", f"Find mail about{UNFINISHED}")
 
 
 def no_model(models_key: str) -> list[Card]:
+    # In the prompt, which has the focus while this is read, the key would only type its letter.
+    from_list = f" or with {models_key} in the mail list" if models_key else ""
     advice = (
         "To run one on this computer, install Ollama from ollama.com, then:\n\n"
         "  ollama pull qwen3:8b\n\n"
-        f"Choose it with {models_key or 'the model picker'}, or any OpenAI-compatible server."
+        f"Choose it, or an OpenAI-compatible server, below{from_list}."
         " Everything else works without a model."
     )
     choose = Card(

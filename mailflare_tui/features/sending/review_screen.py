@@ -85,7 +85,7 @@ class ReviewScreen(QueuedReview[Verdict], UndoesSend):
             id="review.unprotect",
             tooltip="Do without the key that is lacking",
         ),
-        Binding("escape", "later", "Later", id="review.later", tooltip="Decide later"),
+        Binding("escape", "later", "Back", id="review.later", tooltip="Decide later"),
     ]
 
     def __init__(
