@@ -74,6 +74,12 @@ def test_the_file_as_people_save_it_reads_like_a_clean_one(path, old, new):
     assert load_settings(path) == clean
 
 
+def test_an_accent_that_was_pasted_as_its_own_character_joins_its_letter(path):
+    path.write_text(CLEAN.replace("me@", "jo\u0308rg@"), encoding="utf-8")
+
+    assert load_settings(path).accounts["work"].address == "j\u00f6rg@example.com"
+
+
 @pytest.mark.parametrize(
     ("typed", "meant"), [("~/ca.pem", Path.home() / "ca.pem"), ("ca.pem", Path("/etc/mf/ca.pem"))]
 )

@@ -4,6 +4,7 @@ A validator's message finishes a sentence that starts with the key, and never qu
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -39,8 +40,13 @@ def is_address(text: str) -> bool:
     return len(text) <= 320 and bool(_ADDRESS.fullmatch(text))
 
 
+def _composed(text: str) -> str:
+    """Text pasted on macOS can hold "ö" as two characters, which a server takes for another."""
+    return unicodedata.normalize("NFC", text)
+
+
 def _address(text: str) -> str:
-    if not is_address(text := text.strip()):
+    if not is_address(text := _composed(text.strip())):
         raise ValueError("must be one bare address, such as me@example.com")
     return text
 
