@@ -51,7 +51,13 @@ def for_revision(tx: Tx, draft_id: str, revision: int) -> SendRequest | None:
 
 def waiting(tx: Tx) -> list[SendRequest]:
     """Those that wait for the person, oldest first."""
-    return _select(tx, status=SendStatus.PENDING_APPROVAL)
+    # Most often no open draft has a request, and `status` then needs no SQLAlchemy.
+    possible = tx.value(
+        "SELECT 1 FROM send_requests r CROSS JOIN draft_states d ON d.id = r.draft"
+        " WHERE r.expires > ? AND NOT r.rejected AND d.state = 'open'",
+        [clock.now()],
+    )
+    return _select(tx, status=SendStatus.PENDING_APPROVAL) if possible else []
 
 
 def of_caller(tx: Tx, caller: str) -> list[SendRequest]:

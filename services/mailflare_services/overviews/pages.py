@@ -88,10 +88,9 @@ def listing(tx: Tx, accounts: list[str]) -> list[Overview]:
 
 
 def waiting(tx: Tx) -> list[Overview]:
-    """The recent ones that the person has yet to open, oldest first."""
-    overview = tables.overviews.c
-    recent = tables.overviews.select().where(overview.created > clock.now() - WAITS_FOR)
-    return list(map(_overview, tx.all(recent.filter_by(waits=True).order_by(overview.created))))
+    """The recent ones that the person has yet to open, oldest first. Plain SQL, for `status`."""
+    recent = "SELECT * FROM overviews WHERE waits AND created > ? ORDER BY created"
+    return list(map(_overview, tx.all(recent, [clock.now() - WAITS_FOR])))
 
 
 def stop_waiting(tx: Tx, id: str) -> None:
@@ -117,7 +116,7 @@ def _overview(row: Any) -> Overview:
         author=row.author,
         title=row.title,
         components=json.loads(row.components),
-        pinned=row.pinned,
-        headers_only=row.headers_only,
+        pinned=bool(row.pinned),
+        headers_only=bool(row.headers_only),
         created=row.created,
     )

@@ -66,9 +66,17 @@ def get(tx: Tx, plan_id: str) -> Plan:
 
 def waiting(tx: Tx) -> list[Plan]:
     """The plans that wait for the person, oldest first."""
+    # Most often there is none, and `status` then needs no SQLAlchemy.
+    undecided = tx.column(
+        "SELECT id FROM plans WHERE expires > ? AND NOT withdrawn"
+        " AND NOT EXISTS (SELECT 1 FROM plan_decisions WHERE plan = plans.id)",
+        [clock.now()],
+    )
+    if not undecided:
+        return []
     plans = tables.plans.c
-    undecided = _plans().where(tables.plan_decisions.c.plan.is_(None), plans.expires > clock.now())
-    found = _read(tx, undecided.order_by(plans.created, sql.literal_column("plans.rowid")))
+    chosen = _plans().where(plans.id.in_(sql.each(undecided)))
+    found = _read(tx, chosen.order_by(plans.created, sql.literal_column("plans.rowid")))
     return [plan for plan in found if plan.status == Status.PROPOSED]
 
 

@@ -16,6 +16,9 @@ from mailflare_services.store.database import Tx
 
 FORWARDED = f"{KEYWORD}$Forwarded"
 
+# Plain SQL, so that `status` needs no SQLAlchemy while the outbox is empty.
+_IS_UNSETTLED = "live AND (state != 'sent' OR detail != '')"
+
 
 @dataclass(frozen=True)
 class ApprovedMail:
@@ -28,7 +31,8 @@ class ApprovedMail:
 
 def items(tx: Tx) -> list[OutboxItem]:
     """What has yet to go, or needs the person, in the order of sending."""
-    return _read(tx, _items().where(_is_unsettled()))
+    ids = tx.column(f"SELECT id FROM outbox WHERE {_IS_UNSETTLED}")
+    return _read(tx, _items().where(tables.outbox.c.id.in_(sql.each(ids)))) if ids else []
 
 
 def has_unsent(tx: Tx, account: str) -> bool:
@@ -61,7 +65,7 @@ def latest(tx: Tx) -> OutboxItem | None:
 
 
 def counts(tx: Tx) -> OutboxCounts:
-    states = tx.column(sql.select(tables.outbox.c.state).where(_is_unsettled()))
+    states = tx.column(f"SELECT state FROM outbox WHERE {_IS_UNSETTLED}")
     queued = states.count(OutboxState.QUEUED) + states.count(OutboxState.TRANSMITTING)
     return OutboxCounts(queued, len(states) - queued)
 
@@ -180,11 +184,6 @@ def record_unsent(tx: Tx, id: int, state: OutboxState, detail: str, wait: float 
     )
     failed = unfinished.values(state=state, detail=detail, attempts=row.attempts + 1)
     return bool(tx.run(failed.values(retry_at=now + wait, changed=now)))
-
-
-def _is_unsettled() -> "sql.ColumnElement[bool]":
-    row = tables.outbox.c
-    return row.live & ((row.state != "sent") | (row.detail != ""))
 
 
 def _items() -> "sql.AnySelect":

@@ -133,7 +133,7 @@ def of_action(tx: Tx, action: int) -> list[Change]:
 
 
 def waiting_count(tx: Tx) -> int:
-    return tx.count(sql.select(tables.changes.c.id).filter_by(state="waiting"))
+    return int(tx.value("SELECT count(*) FROM changes WHERE state = 'waiting'"))
 
 
 def waiting_by_action(tx: Tx) -> list[tuple[str, int]]:

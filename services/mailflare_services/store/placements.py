@@ -4,12 +4,15 @@ Sync runs most of this for each batch or message, so that is plain SQL.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mailflare_services.model import clock
 from mailflare_services.model.mail import Flags, Folder
-from mailflare_services.store import ingest, listings, sql, tables
+from mailflare_services.store import listings, sql, tables
 from mailflare_services.store.database import IN, Tx, among
+
+if TYPE_CHECKING:
+    from mailflare_services.store.ingest import Prepared
 
 FLAG_NAMES = ("seen", "flagged", "answered", "deleted", "draft", "keywords")
 FLAG_COLUMNS = ", ".join(FLAG_NAMES)
@@ -124,8 +127,11 @@ def prune_arrivals(tx: Tx, before: float) -> None:
     tx.run(tables.arrivals.delete().where(tables.arrivals.c.at < before))
 
 
-def add_local(tx: Tx, folder: Folder, batch: Sequence[tuple[ingest.Prepared, Flags]]) -> int:
+def add_local(tx: Tx, folder: Folder, batch: Sequence[tuple["Prepared", Flags]]) -> int:
     """Files mail in a folder that has no server. Returns how many messages were new to it."""
+    # It loads the mail parser, which those who only read placements do not need.
+    from mailflare_services.store import ingest
+
     keys, _ = ingest.add(tx, folder.account, [mail for mail, _ in batch])
     there = set(
         tx.column(

@@ -1,15 +1,18 @@
 """What stands between an account and "up to date" without being a fault of the last sync."""
 
 from mailflare_services.model.text import counted
-from mailflare_services.store import folders, kept_mail, sql, tables
+from mailflare_services.store import folders, kept_mail
 from mailflare_services.store.database import Tx
 from mailflare_services.sync import changes
 
 
 def unreadable_folders(tx: Tx, account: str) -> list[str]:
-    folder, state = tables.folders.c, tables.folder_states.c
-    unreadable = sql.select(folder.name).where(state.folder == folder.id, state.unreadable)
-    return tx.column(unreadable.where(folder.account == account).order_by(folder.name))
+    """Plain SQL, so that `status` needs no SQLAlchemy."""
+    return tx.column(
+        "SELECT f.name FROM folders f JOIN folder_states s ON s.folder = f.id"
+        " WHERE f.account = ? AND s.unreadable ORDER BY f.name",
+        [account],
+    )
 
 
 def kept_count(tx: Tx, account: str) -> int:

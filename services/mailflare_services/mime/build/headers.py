@@ -16,7 +16,8 @@ from mailflare_services.model.text import one_line
 
 MAX_NAME = 200
 
-_ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~\u00a1-\U0010ffff-]+"
+# It names what is left out, since a class of all other characters takes 10 ms to compile.
+_ATOM = r'[^\x00-\x20"(),.:;<>@\[\\\]\x7f-\xa0]+'
 _LOCAL_PART = re.compile(rf'{_ATOM}(\.{_ATOM})*|"[ !#-;=?-\[\]-~]+"')
 _STRAY_DOTS = re.compile(r"\.*[A-Za-z0-9][A-Za-z0-9._+-]*")
 _LABEL = r"[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
