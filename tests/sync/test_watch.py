@@ -68,6 +68,25 @@ def test_an_idle_watcher_sends_and_commits_nothing(box, monkeypatch):
     store.close()
 
 
+@on("dovecot")
+def test_a_survey_that_finds_nothing_commits_nothing_unless_it_was_asked_for(box, monkeypatch):
+    monkeypatch.setattr(syncer, "SURVEY_SECONDS", 0.05)
+    monkeypatch.setattr(syncer, "TICK_SECONDS", 0.02)
+    watching(box)
+    store = ChangeWatcher(box.db)
+
+    def quiet_for_three_surveys():
+        before = len(box.proxy.sent("^LIST"))
+        until(lambda: len(box.proxy.sent("^LIST")) > before + 3)
+        return not store.changed()
+
+    until(quiet_for_three_surveys)
+    store.close()
+    recorded = box.status().synced_at
+    box.ask("mail")
+    until(lambda: box.status().synced_at > recorded)
+
+
 @on("pymap")
 def test_dropped_connections_are_made_again(box, monkeypatch):
     monkeypatch.setitem(backoff.PAUSES, backoff.MailflareError, (0.01, 60))

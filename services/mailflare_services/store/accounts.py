@@ -87,21 +87,21 @@ def names(tx: Tx) -> list[str]:
 
 def set_status(
     tx: Tx, name: str, state: str, detail: str = "", done: int = 0, total: int = 0
-) -> None:
-    """Writes nothing if nothing differs, since each write makes every window reload."""
-    tx.run(
+) -> bool:
+    """Returns whether it differs. Only then is it written, as a write makes every window reload."""
+    changed = tx.run(
         "UPDATE accounts SET (state, detail, done, total) = (?1, ?2, ?3, ?4)"
         " WHERE name = ?5 AND (state, detail, done, total) != (?1, ?2, ?3, ?4)",
         [state, detail, done, total, name],
     )
+    return bool(changed)
 
 
 def begin_first_sync(tx: Tx, name: str) -> None:
     tx.run("UPDATE accounts SET state = 'syncing' WHERE name = ? AND state = 'new'", [name])
 
 
-def set_synced(tx: Tx, name: str, detail: str) -> None:
-    set_status(tx, name, "idle", detail)
+def set_synced(tx: Tx, name: str) -> None:
     tx.run(tables.accounts.update().filter_by(name=name).values(synced_at=clock.now()))
 
 

@@ -14,6 +14,8 @@ from mailflare_services.sync.link import Link
 from mailflare_services.sync.outgoing import Outgoing
 
 PRUNE_SECONDS = 6 * clock.HOUR
+RECORD_SECONDS = 3 * clock.MINUTE
+"""How often the time of a routine look is recorded. Each write makes every window reload."""
 
 
 class Engine:
@@ -32,13 +34,18 @@ class Engine:
         self._outgoing = Outgoing(self.link, self._copies)
         self._pushes = pushes
         self._worked = False
-        self._pruned_at = 0.0
+        self._pruned_at = self._recorded_at = 0.0
 
     def connect(self, credential: Credential) -> None:
         self.link.session.connect(credential)
         account_state.bind_to_server(self.link.db, self.link.account)
         self.incoming.start_afresh()
         self._outgoing.start_afresh()
+        self.want_recorded()
+
+    def want_recorded(self) -> None:
+        """Whoever has asked for mail is to see the time of this sync, even if it finds none."""
+        self._recorded_at = 0.0
 
     def want_everything(self, *, afresh: bool = False) -> None:
         """`afresh` is for a person who asks: all is compared, and what failed is tried again."""
@@ -97,8 +104,12 @@ class Engine:
         lasting = [text for key, text in link.problems.items() if key != text]
         if not self.incoming.is_complete:
             lasting.append("Older mail follows by tomorrow, to stay within the provider's limit.")
+        detail = lasting[0] if lasting else ""
         with link.db.write() as tx:
-            accounts.set_synced(tx, link.account.key, lasting[0] if lasting else "")
+            changed = accounts.set_status(tx, link.account.key, "idle", detail)
+            if changed or not 0 <= clock.now() - self._recorded_at < RECORD_SECONDS:
+                accounts.set_synced(tx, link.account.key)
+                self._recorded_at = clock.now()
         if not lasting and clock.now() - self._pruned_at > PRUNE_SECONDS:
             self._pruned_at = clock.now()
             account_state.prune(link.db, link.account.key)

@@ -216,6 +216,7 @@ class Syncer:
                 self._engine.incoming.want_folder(request.subject)
                 continue
             self._backoff.cut_short(by_command=by_command)
+            self._engine.want_recorded()
             if by_command:
                 self._engine.want_everything(afresh=True)
             elif request.kind == "mail":
