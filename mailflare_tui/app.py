@@ -31,7 +31,7 @@ from mailflare_tui.shell.ticker import Ticker
 from mailflare_tui.terminal.internals import PatchedApp
 
 BULK_MESSAGES = 200
-CLOCK_SECONDS = 30
+CLOCK_SECONDS = 60
 """How often the screen looks again for what changes with time alone, such as expiry."""
 
 log = logging.getLogger(__name__)

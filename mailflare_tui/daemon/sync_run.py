@@ -14,7 +14,7 @@ from mailflare_services.model.text import counted
 from mailflare_services.sending import outbox
 from mailflare_services.store import state
 from mailflare_services.store.database import ChangeWatcher
-from mailflare_services.store.write_alarm import QUIET_POLL_SECONDS, WriteAlarm
+from mailflare_services.store.write_alarm import WriteAlarm
 from mailflare_services.sync import changes, remarks
 from mailflare_services.sync.syncer import Mode
 from mailflare_services.sync.worker import Worker
@@ -112,7 +112,7 @@ class SyncRun:
                 for worker in self._workers.values():
                     if slept and (syncer := worker.syncer):
                         syncer.reconnect()
-                if self._poll(store, POLL_SECONDS if alarm.is_active else QUIET_POLL_SECONDS):
+                if self._poll(store, POLL_SECONDS if alarm.is_active else CONFIG_SECONDS):
                     self._tell_troubles()
         self.stopped.set()
         self._stop_workers()

@@ -9,7 +9,7 @@ from textual.app import App
 from textual.signal import Signal
 from textual.timer import Timer
 
-from mailflare_services.store.write_alarm import QUIET_POLL_SECONDS, WriteAlarm
+from mailflare_services.store.write_alarm import WriteAlarm
 
 TICK_SECONDS = 0.08
 FAST_SECONDS = 1
@@ -32,7 +32,6 @@ class Ticker:
     def start(self, store: Path) -> None:
         loop = asyncio.get_running_loop()
         self._timer = timer = self._app.set_interval(TICK_SECONDS, self._tick)
-        self._app.set_interval(QUIET_POLL_SECONDS, timer.resume)
         self._alarm = WriteAlarm(store, lambda: loop.call_soon_threadsafe(timer.resume))
 
     def speed_up(self) -> None:

@@ -30,7 +30,10 @@ async def start(app: Host) -> None:
 
     async def tell() -> None:
         nonlocal rung
-        if not (new := await app.store.read(arrivals)):
+        new = await app.store.read(arrivals)
+        if known:
+            desktop_timer.resume()
+        if not new:
             return
         key = app.keymap.label("reviews.open")
         news = clip(announcing.announcement(new).text, LONGEST_NEWS)
@@ -40,10 +43,12 @@ async def start(app: Host) -> None:
             app.ui.bell()
 
     async def tell_desktop() -> None:
-        if known and app.workspace.settings.ui.notifies:
+        if not (known and app.workspace.settings.ui.notifies):
+            desktop_timer.pause()
+        else:
             await asyncio.to_thread(notifications.announce_reviews, app.workspace)
 
-    app.store_changed.subscribe(app.ui, Refresher(app.background, tell).mark_stale)
-    app.ui.set_interval(
+    desktop_timer = app.ui.set_interval(
         notifications.LOOK_SECONDS, Refresher(app.background, tell_desktop).mark_stale
     )
+    app.store_changed.subscribe(app.ui, Refresher(app.background, tell).mark_stale)

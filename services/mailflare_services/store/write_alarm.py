@@ -4,6 +4,7 @@ It uses Linux's inotify. Elsewhere, or with no inotify instance left, it always 
 """
 
 import os
+import select
 import sys
 import threading
 import time
@@ -12,15 +13,17 @@ from pathlib import Path
 
 ACTIVE_SECONDS = 0.6
 """A commit becomes visible only after its write, so polling goes on for this long."""
-QUIET_POLL_SECONDS = 1
-"""How often to poll at other times, for a commit that a slow disk has delayed."""
+LONGEST_SILENCE_SECONDS = 10
 
 _PAUSE_SECONDS = 0.25
 _IN_MODIFY = 2
 
 
 class WriteAlarm:
-    """Calls `on_write` from a thread of its own, at most four times a second."""
+    """Calls `on_write` from a thread of its own, at most four times a second.
+
+    It repeats the call after pauses that double, for a commit that a slow disk has delayed.
+    """
 
     def __init__(self, store: Path, on_write: Callable[[], object]) -> None:
         self._on_write = on_write
@@ -48,15 +51,21 @@ class WriteAlarm:
         return self._watch is None or time.monotonic() - self._written_at < ACTIVE_SECONDS
 
     def _listen(self, events: int) -> None:
+        waiting = select.poll()
+        waiting.register(events, select.POLLIN)
         while True:
-            os.read(events, 1 << 16)
+            silence = max(time.monotonic() - self._written_at, _PAUSE_SECONDS)
+            if written := bool(waiting.poll(1000 * min(silence, LONGEST_SILENCE_SECONDS))):
+                os.read(events, 1 << 16)
             with self._lock:
                 if self._watch is None:
                     os.close(events)
                     return
-                self._written_at = time.monotonic()
+                if written:
+                    self._written_at = time.monotonic()
                 self._on_write()
-            time.sleep(_PAUSE_SECONDS)
+            if written:
+                time.sleep(_PAUSE_SECONDS)
 
     def close(self) -> None:
         """Removing the watch is itself an event, which ends the thread."""
