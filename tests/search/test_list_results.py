@@ -3,11 +3,11 @@
 import pytest
 
 from mailflare_services.authority import move_history, snoozing, thread_filing
-from mailflare_services.model.mail import Role
+from mailflare_services.model.mail import Order, Role
 from mailflare_services.search import found_threads, ranked
 from mailflare_services.search.completion import without_unfinished_end
 from mailflare_services.search.exact import NotUnderstood, Search
-from mailflare_services.search.found_threads import ListQuery, Order, all_rows
+from mailflare_services.search.found_threads import ListQuery, all_rows
 from mailflare_services.search.list_results import Results
 from tests.support.mailbox import conversation, now, places
 from tests.support.store import make_mail, store_mail

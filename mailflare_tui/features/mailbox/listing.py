@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from mailflare_services.model.errors import InvalidArgument
 from mailflare_services.model.mail import Email, Folder, ThreadRow
-from mailflare_services.search.found_threads import FoundThreads
 from mailflare_services.store import emails, threads
 from mailflare_services.store.database import Database, Tx
 from mailflare_services.store.state import get as stored_state
@@ -328,6 +327,8 @@ class Listing:
         """
         source, found = self._loaded.source, None
         if search_again and source.results:
+            from mailflare_services.search.found_threads import FoundThreads
+
             rows = self.widget.cursor + 2 * PAGE
             found = await self._app.store.read(
                 lambda tx: FoundThreads(self._db, source.view.list_query(tx, source.threaded), rows)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mailflare_services.model.errors import InvalidArgument
-from mailflare_services.search.found_threads import Order
+from mailflare_services.model.mail import Order
 from mailflare_services.search.operators import BY_NAME
 from mailflare_services.store import state
 from mailflare_tui.features.mailbox.query_bar import Prompt, ask_query

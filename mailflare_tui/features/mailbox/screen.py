@@ -13,10 +13,9 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from mailflare_services.model.errors import NotFound
+from mailflare_services.model.mail import Order
 from mailflare_services.model.status import Status
 from mailflare_services.model.text import one_line
-from mailflare_services.search import marks
-from mailflare_services.search.found_threads import Order
 from mailflare_services.store import emails
 from mailflare_tui.features.mailbox import hints, views
 from mailflare_tui.features.mailbox.listing import Listing
@@ -211,12 +210,15 @@ class MailScreen(Screen[None], inherit_bindings=False):
         app, view, mail_list = self.mailflare, self.state.view, self.listing.widget
         accounts = app.workspace.settings.accounts.values()
         mail_list.own = frozenset(a.lower() for account in accounts for a in account.addresses)
-        results = self.listing.results
-        # A ranking leaves out words such as "the", and knows the other spellings that it found.
-        ranked = results.ranking.spellings if results and results.ranking else ()
-        searched = ranked or marks.spellings_of(view.query or "")
-        mail_list.find = marks.finder(view.filter, searched)
-        mail_list.shows_passages = bool(searched or view.like)
+        mail_list.find, mail_list.shows_passages = None, False
+        if results := self.listing.results:
+            from mailflare_services.search import marks
+
+            # A ranking leaves out words such as "the", and knows the other spellings that it found.
+            ranked = results.ranking.spellings if results.ranking else ()
+            searched = ranked or marks.spellings_of(view.query or "")
+            mail_list.find = marks.finder(view.filter, searched)
+            mail_list.shows_passages = bool(searched or view.like)
         mail_list.shows_sizes = view.order == Order.SIZE
         settings = app.workspace.settings
         mail_list.name_accounts(

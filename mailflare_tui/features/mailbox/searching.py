@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from mailflare_services.model.errors import InvalidArgument
+from mailflare_services.model.mail import Order
 from mailflare_services.model.sidebar import SidebarEntry
 from mailflare_services.search import saved_searches
-from mailflare_services.search.found_threads import Order
 from mailflare_services.search.saved_searches import SavedSearch
 from mailflare_services.store.database import Tx
 from mailflare_tui.features.mailbox import meaning, views

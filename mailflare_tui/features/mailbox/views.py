@@ -1,4 +1,7 @@
-"""What the mail list can show: inboxes, a folder, a search, or any set of mail."""
+"""What the mail list can show: inboxes, a folder, a search, or any set of mail.
+
+The first screen is a plain list, so the modules of search load at their first use.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +10,7 @@ from typing import TYPE_CHECKING
 from mailflare_services.config.search_settings import SearchSettings
 from mailflare_services.model.errors import InvalidArgument
 from mailflare_services.model.folder_labels import folder_label
-from mailflare_services.model.mail import Email, Folder, Role, SyncStatus
-from mailflare_services.search.exact import Search
-from mailflare_services.search.found_threads import ListQuery, Order, all_rows
-from mailflare_services.search.operators import BY_NAME
+from mailflare_services.model.mail import Email, Folder, Order, Role, SyncStatus
 from mailflare_services.store import folders
 from mailflare_services.store.database import Database, Tx
 from mailflare_services.store.thread_lists import (
@@ -21,6 +21,8 @@ from mailflare_services.store.thread_lists import (
 )
 
 if TYPE_CHECKING:
+    from mailflare_services.search.exact import Search
+    from mailflare_services.search.found_threads import ListQuery
     from mailflare_services.search.ranked import Ranking
 
 CLOSE_MATCHES = 30
@@ -76,7 +78,9 @@ class View:
         return f"{self.part} {self.filter}" if self.part else self.filter
 
     @property
-    def search(self) -> Search:
+    def search(self) -> "Search":
+        from mailflare_services.search.exact import Search
+
         return Search(self.accounts, self.query or "", as_you_type=True)
 
     @property
@@ -93,6 +97,8 @@ class View:
 
     def as_query(self, shown: Sequence[Folder]) -> str:
         """One query for the same mail, given the folders in view. Empty if there is none."""
+        from mailflare_services.search.operators import BY_NAME
+
         if not self._narrowing or self.like or self.ids:
             return self.query or ""
         places = [BY_NAME["in"].spelled(folder.role or folder.name) for folder in shown[:1]]
@@ -114,7 +120,9 @@ class View:
             return ListedThreads(db, self.ids(tx))
         return FolderThreads(db, [folder.id for folder in self.folders(tx)])
 
-    def list_query(self, tx: Tx, threaded: bool) -> ListQuery:
+    def list_query(self, tx: Tx, threaded: bool) -> "ListQuery":
+        from mailflare_services.search.found_threads import ListQuery
+
         folder_ids = tuple(folder.id for folder in self.folders(tx)) if self.is_place else None
         email_ids = tuple(self.ids(tx)) if self.ids else None
         return ListQuery(self.search, self._narrowing, folder_ids, email_ids, self.order, threaded)
@@ -131,6 +139,8 @@ class View:
 
     def all_rows(self, tx: Tx, threaded: bool) -> dict[str, str]:
         """The thread of each row that matches exactly, by the row's id."""
+        from mailflare_services.search.found_threads import all_rows
+
         if self.like:
             raise InvalidArgument("Similar mail is a guess, so it is selected row by row.")
         if not (self.is_plain and threaded):

@@ -183,7 +183,7 @@ class Account(Section):
     imap: Server
     smtp: SmtpServer
     oauth: OAuth | None = None
-    auto_draft: AutoDraftSettings = Field(default_factory=AutoDraftSettings)
+    auto_draft: AutoDraftSettings = Field(default_factory=AutoDraftSettings.model_construct)
 
     @model_validator(mode="before")
     @classmethod
@@ -272,15 +272,17 @@ class Mcp(Section):
 
 
 class Settings(Section):
+    """A table that is left out is made by `model_construct`, which needs no validator built."""
+
     accounts: dict[str, Account] = Field(default_factory=dict)
     assistant: AssistantSettings | None = None
-    search: SearchSettings = Field(default_factory=SearchSettings)
-    compose: ComposeSettings = Field(default_factory=ComposeSettings)
-    contacts: ContactsSettings = Field(default_factory=ContactsSettings)
-    calendar: CalendarSettings = Field(default_factory=CalendarSettings)
-    sending: Sending = Field(default_factory=Sending)
-    mcp: Mcp = Field(default_factory=Mcp)
-    ui: InterfaceSettings = Field(default_factory=InterfaceSettings)
+    search: SearchSettings = Field(default_factory=SearchSettings.model_construct)
+    compose: ComposeSettings = Field(default_factory=ComposeSettings.model_construct)
+    contacts: ContactsSettings = Field(default_factory=ContactsSettings.model_construct)
+    calendar: CalendarSettings = Field(default_factory=CalendarSettings.model_construct)
+    sending: Sending = Field(default_factory=Sending.model_construct)
+    mcp: Mcp = Field(default_factory=Mcp.model_construct)
+    ui: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keys: dict[str, str] = Field(default_factory=dict)
     macros: dict[str, list[str]] = Field(default_factory=dict)
 

@@ -27,6 +27,15 @@ class Kind(StrEnum):
     NEWSLETTERS = "newsletters"
 
 
+class Order(StrEnum):
+    """How a list of mail is sorted."""
+
+    NEWEST = "newest"
+    OLDEST = "oldest"
+    SENDER = "sender"
+    SIZE = "size"
+
+
 class Flag(StrEnum):
     SEEN = "seen"
     FLAGGED = "flagged"

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Any, NamedTuple
 
+from mailflare_services.model.mail import Order
 from mailflare_services.search import exact
 from mailflare_services.search.exact import Filter, Search, Selection
 from mailflare_services.search.query import AllOf, Term
@@ -15,13 +15,6 @@ _FIRST_READ = 100
 _SMALL_FOLDER = 3000
 """Sorting this many messages is quicker than picking them out of an index of all mail."""
 _RECHECKED = 150
-
-
-class Order(StrEnum):
-    NEWEST = "newest"
-    OLDEST = "oldest"
-    SENDER = "sender"
-    SIZE = "size"
 
 
 _SORT_VALUES = {
