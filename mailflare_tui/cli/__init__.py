@@ -36,7 +36,8 @@ COMMANDS = {
     "doctor": "doctor",
     "launcher": "launcher",
 }
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""A short command ends before the first collection."""
 
 
 def main() -> None:

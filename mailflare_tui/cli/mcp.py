@@ -54,6 +54,10 @@ def command(
                 note(f"Paste this into {chosen.file}.")
             return
 
+        from mailflare_mcp.loading import import_sdk
+
+        gc.disable()  # Imports make no garbage.
+        import_sdk()
         from mailflare_mcp.stdio import serve_stdio
         from mailflare_tui.runtime.notifications import announcing_for_client
 
@@ -61,5 +65,6 @@ def command(
         # it also reaches this connection.
         caller = replace(known.caller, scopes=frozenset(Scope), accounts=None)
         gc.freeze()  # Collections that walk everything imported would pause calls.
+        gc.enable()
         with announcing_for_client(workspace):
             serve_stdio(workspace.toolbox, caller)

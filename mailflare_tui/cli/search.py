@@ -10,7 +10,7 @@ import typer
 
 from mailflare_services.model.errors import InvalidArgument, StoreError
 from mailflare_services.model.text import one_line
-from mailflare_services.search import operators, vocabulary
+from mailflare_services.search import operators
 from mailflare_tui.cli.options import AsJson, account_names, opened
 from mailflare_tui.cli.output import local_time, note, print_json, print_table
 
@@ -53,6 +53,8 @@ def command(
     with opened() as workspace:
         text = " ".join(query or ())
         if sort == Sort.RELEVANCE:
+            from mailflare_services.search import vocabulary
+
             # The search has to list the words anyway, and the next command is then spared that.
             with suppress(StoreError):
                 vocabulary.save_if_needed(workspace.db)

@@ -56,6 +56,7 @@ def command(
 
 def _run(name: str, arguments: str, client: str) -> None:
     from mailflare_services.authority.clients import for_use
+    from mailflare_services.tools.registry import tool_named
     from mailflare_services.tools.toolbox import failure
     from mailflare_tui.runtime.notifications import announce_for_client
 
@@ -67,7 +68,7 @@ def _run(name: str, arguments: str, client: str) -> None:
                 caller = for_use(workspace.db, client).caller
             except NotFound as error:
                 raise PermissionDenied(str(error)) from None
-            misused = name not in _tool_names()
+            misused = not tool_named(name)
             print_json(workspace.toolbox.call(caller, name, given).data)
             announce_for_client(workspace, last_chance=True)
     except MailflareError as error:

@@ -16,7 +16,7 @@ from mailflare_services.model import cancellation
 from mailflare_services.model.callers import Caller, Scope, ToolGroup
 from mailflare_services.model.errors import MailflareError
 from mailflare_services.tools.guidance import INSTRUCTIONS
-from mailflare_services.tools.registry import Effect, Tool, all_tools
+from mailflare_services.tools.registry import Effect, Tool, tool_named
 from mailflare_services.tools.schemas import input_schema, output_schema
 from mailflare_services.tools.toolbox import Toolbox, failure
 
@@ -70,7 +70,7 @@ def build_server(toolbox: Toolbox, caller_of: Callable[[Context], Caller]) -> Se
         try:
             data = await run(caller_of(context), params.name, params.arguments or {})
         except MailflareError as error:
-            if params.name not in all_tools():
+            if not tool_named(params.name):
                 raise MCPError(types.INVALID_PARAMS, str(error), failure(error)) from error
             refusal = types.TextContent(type="text", text=_json(failure(error)))
             return types.CallToolResult(content=[refusal], is_error=True)
@@ -140,7 +140,7 @@ def _described(tool: Tool) -> types.Tool:
 
 
 def _input_schema(name: str) -> Mapping[str, Any] | None:
-    tool = all_tools().get(name)
+    tool = tool_named(name)
     return input_schema(tool, "client") if tool else None
 
 

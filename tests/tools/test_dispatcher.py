@@ -19,6 +19,7 @@ from mailflare_services.model.errors import (
     PermissionDenied,
 )
 from mailflare_services.store import activity, idempotency, state
+from mailflare_services.tools import registry
 from mailflare_services.tools.registry import Effect, Result, all_tools
 from mailflare_services.tools.schemas import input_schema, output_schema
 from tests.support.agents import add_client, argument_names
@@ -39,7 +40,7 @@ def instead_of_list_mailboxes(monkeypatch):
 
     def install(function):
         tool = replace(all_tools()["list_mailboxes"], run=lambda c, _: function(c) or Result())
-        monkeypatch.setitem(all_tools(), tool.name, tool)
+        monkeypatch.setitem(registry._declared, tool.name, tool)
 
     return install
 

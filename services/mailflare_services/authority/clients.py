@@ -6,13 +6,10 @@ import secrets
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from mailflare_services.drafts import requests
 from mailflare_services.model import clock
 from mailflare_services.model.agents import DEFAULT_CLIENT, Client
 from mailflare_services.model.callers import PERSON, Scope, ToolGroup
 from mailflare_services.model.errors import Conflict, InvalidArgument, NotFound
-from mailflare_services.overviews import pages
-from mailflare_services.plans import proposals
 from mailflare_services.store import activity, clients, sql, tables
 from mailflare_services.store.database import Database, Tx
 
@@ -94,6 +91,11 @@ def replace_token(tx: Tx, name: str) -> str:
 
 def revoke(tx: Tx, name: str) -> None:
     """Its waiting send requests and plans expire. Its drafts stay."""
+    # Imported late, because every `mailflare mcp` and `mailflare tool` starts in this module.
+    from mailflare_services.drafts import requests
+    from mailflare_services.overviews import pages
+    from mailflare_services.plans import proposals
+
     client = _named(tx, name)
     if not client.revoked:
         _update(tx, client.name, revoked=clock.now(), token_hash=None)

@@ -19,7 +19,7 @@ from mailflare_services.search import (
 from mailflare_services.search.exact import Filter, Search
 from mailflare_services.search.footers import own_words
 from mailflare_services.search.marks import Span, Spelling
-from mailflare_services.search.meaning import model_files, nearest
+from mailflare_services.search.meaning import model_files, nearest, vectors
 from mailflare_services.search.meaning.model_files import ModelUnavailable
 from mailflare_services.search.meaning.nearest import Near
 from mailflare_services.search.query import AllOf, Node, Not, Term, terms
@@ -192,7 +192,7 @@ class _Ranker:
         except ModelUnavailable as error:
             behind = completeness.of_ranked_search(self.tx, accounts, None)
             return {}, f"Only words were searched, not meaning. {error} {behind}".rstrip()
-        return near, completeness.of_ranked_search(self.tx, accounts, model)
+        return near, completeness.of_ranked_search(self.tx, accounts, vectors.version(model))
 
     def _by_words(self, words: Sequence[Word], scorer: Scorer, wanted: Filter) -> dict[int, Score]:
         """Best first, and of equals the newest."""

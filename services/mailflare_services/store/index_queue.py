@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from mailflare_services.store.database import IN, Tx, among
 
+VECTOR_STAGE = "vectors"
+
 
 class Covers(StrEnum):
     """The messages that a stage has to see."""

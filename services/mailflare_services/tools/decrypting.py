@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mailflare_services.model.callers import Scope
-from mailflare_services.model.drafts import Draft
 from mailflare_services.model.errors import PermissionDenied
 from mailflare_services.model.mail import Email
 from mailflare_services.model.protection import CryptoError, PassphraseNeeded, Protection
@@ -16,6 +15,7 @@ from mailflare_services.tools.call import Call
 
 if TYPE_CHECKING:
     from mailflare_services.mime.read.opened import Opened
+    from mailflare_services.model.drafts import Draft
 
 NOT_SHARED = "It is encrypted, and the person does not share decrypted mail with agents."
 
@@ -68,7 +68,7 @@ def for_draft(call: Call, email: Email, raw: bytes, *, whole: bool = False) -> t
     return replace(email, quoting=Protection(signs, True, scheme, quotes_decrypted=True)), raw
 
 
-def readable_draft(call: Call, draft: Draft) -> Draft:
+def readable_draft(call: Call, draft: "Draft") -> "Draft":
     """An encrypted draft stays a stub for a caller that may not read decrypted text."""
     from mailflare_services.drafts import revisions
 

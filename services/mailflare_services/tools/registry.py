@@ -94,12 +94,30 @@ def tool(*, title: str, scope: Scope | None, effect: Effect) -> Callable[[_Funct
 
 
 @cache
-def all_tools() -> dict[str, Tool]:
-    """Every tool of every module in `families`, by name, in a stable order."""
+def _family_modules() -> list[str]:
+    """Those that read mail come first."""
     from mailflare_services.tools import families
 
-    for module in pkgutil.walk_packages(families.__path__, f"{families.__name__}."):
-        import_module(module.name)
+    found = pkgutil.walk_packages(families.__path__, f"{families.__name__}.")
+    return sorted((module.name for module in found), key=lambda name: ".mail." not in name)
+
+
+def tool_named(name: str) -> Tool | None:
+    """Imports families only until it has the tool, so that a first call need not wait for all."""
+    for module in _family_modules():
+        if name in _declared:
+            break
+        import_module(module)
+    if found := _declared.get(name):
+        import_module(found.run.__module__)  # Another thread may be halfway through that import.
+    return found
+
+
+@cache
+def all_tools() -> dict[str, Tool]:
+    """Every tool of every module in `families`, by name, in a stable order."""
+    for module in _family_modules():
+        import_module(module)
     scopes = [*Scope, None]
     ordered = sorted(
         _declared.values(),

@@ -26,7 +26,7 @@ from mailflare_services.tools.call import Call
 from mailflare_services.tools.connection import restricted
 from mailflare_services.tools.grants import lacks_group, lacks_scope
 from mailflare_services.tools.journal import Journal
-from mailflare_services.tools.registry import Arguments, Effect, Tool, all_tools
+from mailflare_services.tools.registry import Arguments, Effect, Tool, all_tools, tool_named
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class Toolbox:
                 raise
             raise refusal from error
         finally:
-            action = name if name in all_tools() else "unknown tool"
+            action = name if tool_named(name) else "unknown tool"
             self._journal.add(partial(activity.record, caller=caller.key, action=action, **logged))
 
     def _admit(
@@ -151,7 +151,7 @@ class Toolbox:
 
 
 def _permitted(caller: Caller, name: str, nested: bool) -> Tool:
-    tool = all_tools().get(name)
+    tool = tool_named(name)
     if tool is None:
         raise NotFound(f"There is no tool {name[:60]!r}.")
     if lack := _lack(caller, tool):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from mailflare_services.search import passages
 from mailflare_services.search.footers import own_words
 from mailflare_services.search.meaning.model_files import Model
-from mailflare_services.store import attachment_index, word_index
+from mailflare_services.store import attachment_index, index_queue, word_index
 from mailflare_services.store.database import IN, Database, Tx, among
 
-STAGE = "vectors"
+STAGE = index_queue.VECTOR_STAGE
 VERSION = 1
 """Raise it when the passages change."""
 
