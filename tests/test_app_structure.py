@@ -99,3 +99,21 @@ def test_an_import_inside_a_function_keeps_something_out_of_the_start():
             if loaded is None or module in loaded:
                 needless.append(f"{path.relative_to(APP)}: {name}")
     assert needless == []
+
+
+def test_no_field_hides_a_name_that_its_class_uses_in_an_annotation():
+    """Python 3.14 evaluates annotations after the class body, and finds the field's default."""
+    hidden = []
+    for folder in ("mailflare_tui", "widgets", "services", "mcp_bridge"):
+        for path in (ROOT / folder).rglob("*.py"):
+            for owner in ast.walk(ast.parse(path.read_text())):
+                if isinstance(owner, ast.ClassDef):
+                    fields = [node for node in owner.body if isinstance(node, ast.AnnAssign)]
+                    bound = {field.target.id for field in fields if field.value}
+                    hidden += [
+                        f"{owner.name}.{node.id}"
+                        for field in fields
+                        for node in ast.walk(field.annotation)
+                        if isinstance(node, ast.Name) and node.id in bound
+                    ]
+    assert hidden == []

@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field
 from pydantic_core import from_json
 
 from mailflare_services.model.callers import Scope
-from mailflare_services.overviews import components, pages
+from mailflare_services.overviews import pages
+from mailflare_services.overviews.components import Label, validated
 from mailflare_services.tools.call import Call
 from mailflare_services.tools.registry import Arguments, Effect, Result, tool
 
@@ -17,7 +18,7 @@ def _unquoted(value: object) -> object:
 
 
 class ShowOverview(Arguments):
-    title: components.Label = Field(description="The page's title.")
+    title: Label = Field(description="The page's title.")
     components: Annotated[list[dict[str, Any]], BeforeValidator(_unquoted)] = Field(
         description="Objects, each with a `type` and its fields. heading, text: text. figure,"
         " mail_list: label, query. bar_chart: label, query, by (sender, list, folder or month)."
@@ -35,7 +36,7 @@ class Shown(Result):
 def show_overview(call: Call, args: ShowOverview) -> Shown:
     """Show the person a page of figures, charts, mail lists and suggestions. You give search
     queries; Mailflare works out the numbers."""
-    tree = [part.model_dump() for part in components.validated(args.components)]
+    tree = [part.model_dump() for part in validated(args.components)]
     with call.db.write() as tx:
         id = pages.save(
             tx, call.account, call.caller.key, args.title, tree, headers_only=call.headers_only
