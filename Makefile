@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-servers check format docs eval eval-search eval-briefing bench lock
+.PHONY: demo test test-servers check format docs screenshots eval eval-search eval-briefing bench lock
 
 demo: $(READY)
 	$(BIN)/mailflare demo
@@ -10,7 +10,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n 3 $(ARGS)
 
-# As root on Debian 12; docs/providers.md lists the packages. The servers' users must reach SERVERS.
+# As root on Debian 12; CONTRIBUTING.md lists the packages. The servers' users must reach SERVERS.
 SERVERS ?= /var/tmp/mailflare-servers
 test-servers: $(READY) $(SERVERS)
 	MAILFLARE_TEST_SERVERS=$(SERVERS) MAILFLARE_REQUIRE_DOVECOT=1 \
@@ -38,6 +38,10 @@ docs: $(READY)
 	$(BIN)/python -m mailflare_tui.cli.tool_reference > docs/tools.md
 	$(BIN)/python -m mailflare_tui.cli.key_reference > docs/keys.md
 	$(BIN)/python -m mailflare_tui.cli.query_reference > docs/query.md
+
+# Retakes the pictures in docs/images. CONTRIBUTING.md lists the fonts.
+screenshots: $(READY)
+	$(BIN)/python -m docs.screenshots $(ARGS)
 
 eval: $(READY)
 	$(BIN)/python -m benchmarks.assistant_eval $(ARGS)
