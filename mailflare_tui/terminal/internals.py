@@ -6,20 +6,16 @@ from rich.text import Text
 from textual.app import App
 from textual.keys import _character_to_key
 
-from mailflare_tui.terminal import pasting, quick_escape
+from mailflare_tui.terminal import quick_escape
+from mailflare_tui.terminal.driver import Driver
 
 character_to_key = _character_to_key
 
 
-def install_patches() -> None:
-    pasting.install()
-    quick_escape.install()
-
-
 class PatchedApp(App[None], inherit_bindings=False):
     def __init__(self, **options: Any) -> None:
-        install_patches()
-        super().__init__(**options)
+        quick_escape.install()
+        super().__init__(driver_class=Driver, **options)
         self._terminal_title: str | None = None
 
     @property

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from textual import events
 from textual._xterm_parser import XTermParser
-from textual.drivers import linux_driver
 from textual.message import Message
 
 from mailflare_services.mime.invisible import plain_body
@@ -45,8 +44,3 @@ class WholePastes(XTermParser):
             if found >= 0:
                 text, self._pasted = "".join(self._pasted).removesuffix(_END), None
                 yield events.Paste(plain_body(text))
-
-
-def install() -> None:
-    """Call it before the app runs. The driver offers no other way to choose its parser."""
-    linux_driver.XTermParser = WholePastes  # type: ignore[attr-defined]
