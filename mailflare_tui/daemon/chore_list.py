@@ -1,7 +1,7 @@
 """What the sync process does besides syncing. Add a chore here.
 
 Each is called with the workspace on a thread of its own: once after the sync or, under `--watch`,
-every second while the store changes and every ten seconds while it does not.
+every second while the store changes and twice a minute while it does not.
 """
 
 from collections.abc import Callable

@@ -14,7 +14,7 @@ from mailflare_tui.runtime.workspace import Workspace
 EVERY_SECONDS = 1
 BUSY_SECONDS = 4.5
 """For this long after a change to the store, the chores run every second."""
-QUIET_SECONDS = 10
+QUIET_SECONDS = 30
 """The pause at other times, when only the clock or config.toml can give a chore work."""
 PAUSE_AFTER_FAULT_SECONDS = 30
 

@@ -11,7 +11,7 @@ from mailflare_services.store.database import Tx
 from mailflare_tui.daemon.waking import wake
 from mailflare_tui.shell.host import Host
 
-WAKE_SECONDS = 5
+WAKE_SECONDS = 10
 SNOOZED = "Snoozed"
 REMINDERS = "Reminders"
 

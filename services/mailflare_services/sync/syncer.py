@@ -34,6 +34,8 @@ SURVEY_SECONDS = 30
 POLL_SECONDS = 10
 """How often INBOX is looked at while nothing idles on it."""
 TICK_SECONDS = 1
+TICKING_SECONDS = 15
+"""How long the ticks go on after a change, since a draft is due only once it has rested."""
 
 log = logging.getLogger(__name__)
 
@@ -67,9 +69,10 @@ class Syncer:
         self._flush: Future[list[str]] | None = None
         self._idler: Idler | None = None
         self._requests: dict[int, Request] = {}
-        self._surveyed_at = self._polled_at = 0.0
+        self._surveyed_at = self._polled_at = self._woken_at = 0.0
 
     def wake(self) -> None:
+        self._woken_at = time.monotonic()
         self._woken.set()
         self.courier.wake()
 
@@ -98,13 +101,21 @@ class Syncer:
                     continue
                 if delivered and not (self._mode.watch or self._requests or self._is_waiting()):
                     break
-                self._woken.wait(TICK_SECONDS)
+                self._woken.wait(self._pause())
         finally:
             self._disconnect()
             self._engine.uploader.cancel()
             self.courier.stop()
             self.courier.join()
         return self._problems()
+
+    def _pause(self) -> float:
+        """A connected watcher that nothing has woken lately sleeps until its next look."""
+        now = time.monotonic()
+        if not self._session.is_open or now - self._woken_at < TICKING_SECONDS:
+            return TICK_SECONDS
+        next_look = min(self._polled_at + POLL_SECONDS, self._surveyed_at + SURVEY_SECONDS)
+        return max(next_look - now, TICK_SECONDS) if self._mode.watch else TICK_SECONDS
 
     def _is_waiting(self) -> bool:
         """For a large upload, or for the end of a short pause that the server asked for."""
