@@ -101,7 +101,7 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
             self.warn(problem)
         if not self.accounts or self.mailto:
             self.attempt(self._open_first_screen())
-        self.set_interval(CLOCK_SECONDS, self.mail.refresher.mark_stale)
+        self.set_interval(CLOCK_SECONDS, partial(self.background, self.mail.follow_clock))
         self.background(self._start_features())
 
     async def _open_first_screen(self) -> None:

@@ -2,6 +2,7 @@
 
 from mailflare_services.authority import clients
 from mailflare_services.drafts import requests
+from mailflare_services.model import clock
 from mailflare_services.overviews import pages
 from tests.support.agents import add_client
 from tests.support.app import running
@@ -85,3 +86,14 @@ async def test_the_assistant_revises_as_soon_as_it_is_told_why(workspace, db, mo
         first = str(model_server.requests[0])
         assert "offer Friday" in first and "Thursday is fine." in first
         assert outbox_items(workspace) == []
+
+
+async def test_a_request_that_expires_leaves_the_status_bar_without_a_write(workspace, later):
+    ask(workspace, "Body")
+    async with running(workspace) as person:
+        await person.see("1 to review")
+        later(400 * clock.DAY)
+
+        await person.app.mail.follow_clock()
+
+        await person.until(lambda: not person.sees("1 to review"))

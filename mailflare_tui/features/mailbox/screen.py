@@ -113,6 +113,12 @@ class MailScreen(Screen[None], inherit_bindings=False):
             self._first_rows.mark_stale()
         self.refresher.mark_stale()
 
+    async def follow_clock(self) -> None:
+        """Time alone changes no folder's mail, but it can change a search or end a request."""
+        is_folder = self.state.view.is_place and self.state.view.is_plain
+        if not is_folder or await self.status.is_stale() or await self.sidebar.is_stale():
+            self.refresher.mark_stale()
+
     @property
     def _awaits_first_rows(self) -> bool:
         return self._follows_top and not self.listing.widget.count

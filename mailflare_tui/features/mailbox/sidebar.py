@@ -34,6 +34,9 @@ class Sidebar:
     async def reload(self) -> None:
         self.entries = await self._app.store.read(self._all_entries)
 
+    async def is_stale(self) -> bool:
+        return _looks(await self._app.store.read(self._all_entries)) != _looks(self.entries)
+
     async def toggle(self, aspect: Aspect, identity: str) -> bool:
         """Returns whether the entry is folded, pinned or hidden afterwards."""
         self.layout = self.layout.toggled(aspect, identity)
@@ -135,8 +138,7 @@ class Sidebar:
         unread = sum(folder.unread for folder in self._state.folders)
         if view.part:
             unread = sum(entry.count for entry in self.entries if entry.key == view.key)
-        looks = [(entry.identity, entry.label, entry.count, entry.colour) for entry in self.entries]
-        if (drawn := (view, docked, unread, looks, self.layout)) == self._drawn:
+        if (drawn := (view, docked, unread, _looks(self.entries), self.layout)) == self._drawn:
             return
         self._drawn = drawn
         self.widget.show(self.layout.fold(self.arranged), self.current)
@@ -173,3 +175,7 @@ class Sidebar:
 
     def _is_pinned(self, entry: SidebarEntry) -> bool:
         return entry.identity in self.layout.pinned
+
+
+def _looks(entries: list[SidebarEntry]) -> list[tuple[object, ...]]:
+    return [(entry.identity, entry.label, entry.count, entry.colour) for entry in entries]

@@ -36,6 +36,9 @@ class StatusWatch:
         self._failures = failures
         self._pass_on([notice for notice in notices if notice.id > self._last_notice])
 
+    async def is_stale(self) -> bool:
+        return await self._app.store.read(self._read) != (self.status, [])
+
     def _read(self, tx: Tx) -> tuple[Status, list[state.Notice]]:
         from mailflare_services.reviews import queue as review_queue
         from mailflare_services.search import completeness
