@@ -30,7 +30,7 @@ def authenticate(imap: imaplib.IMAP4, account: Account, credential: Credential) 
     # Some servers list more once they know who is asking, so what they said before is dropped.
     imap.untagged_responses.pop("CAPABILITY", None)
     mechanism, response = _mechanism(imap, account, credential)
-    secrets = [credential.secret, imap._quote(credential.secret)[1:-1]]
+    secrets = [credential.secret, _escaped(credential.secret)]
     if response:
         secrets.append(b64encode(response).decode())
 
@@ -40,7 +40,7 @@ def authenticate(imap: imaplib.IMAP4, account: Account, credential: Credential) 
     tagged: Any  # The stubs say that `authenticate` returns text; it returns a list of lines.
     try:
         if mechanism == "LOGIN":
-            _, tagged = imap.login(imap._quote(account.imap.username), credential.secret)
+            _, tagged = imap.login(f'"{_escaped(account.imap.username)}"', credential.secret)
         else:
             # A token is refused with a second challenge, which needs an answer of a fixed form.
             answers, last = iter([response]), b"\x01" if mechanism == "OAUTHBEARER" else b""
@@ -55,6 +55,11 @@ def authenticate(imap: imaplib.IMAP4, account: Account, credential: Credential) 
         explained = _explain(account, reply, _redact(reply, secrets), alerts())
         raise explained or network.login_refused(account, "imap", reply) from error
     return alerts(*tagged)
+
+
+def _escaped(text: str) -> str:
+    """As inside a quoted string. imaplib's own quoting gives text or bytes, by its version."""
+    return text.replace("\\", "\\\\").replace('"', '\\"')
 
 
 def _mechanism(imap: imaplib.IMAP4, account: Account, credential: Credential) -> tuple[str, bytes]:
