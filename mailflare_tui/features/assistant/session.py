@@ -1,12 +1,10 @@
 """The pane's conversation, and the turn that is running in it."""
 
 import asyncio
-import gc
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,12 +25,6 @@ STILL_CURRENT = 8 * clock.HOUR
 """An older conversation is left in the history at start, unless it was interrupted."""
 
 
-@cache
-def _freeze_imports() -> None:
-    """A full garbage collection that walked a provider's library would pause every thread."""
-    gc.freeze()
-
-
 @dataclass
 class Run:
     """A turn's progress. Its thread only assigns fields and the screen only reads them."""
@@ -50,7 +42,6 @@ class Run:
 
     def connected(self, model: Model) -> None:
         self.model = model
-        _freeze_imports()
 
     async def ask_person(self, request: ConsentRequest) -> bool:
         self.asking = (request, answer := Future[bool]())
