@@ -63,7 +63,7 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
         self.settings_changed: Signal[Settings] = Signal(self, "settings_changed")
         self.feedback_given: Signal[Feedback] = Signal(self, "feedback_given")
         self.store = Store(workspace.db, partial(self.store_changed.publish, None))
-        self.ticker = Ticker(self, self.store.poll, self._is_in_bulk_sync)
+        self.ticker = Ticker(self, self.store, self._is_in_bulk_sync, self._is_in_bulk_indexing)
         self.tasks = Tasks(self, self._task_failed)
         self.key_queue = KeyQueue(
             self, self.tasks, super().on_event, lambda key: self.keymap.uses(key)
@@ -92,6 +92,9 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
 
     def _is_in_bulk_sync(self) -> bool:
         return any(s.state == "syncing" and s.done > BULK_MESSAGES for s in self.accounts)
+
+    def _is_in_bulk_indexing(self) -> bool:
+        return self.mail.status.status.unindexed > BULK_MESSAGES
 
     def _after_first_paint(self) -> None:
         self.ticker.start(self.workspace.db.path)
@@ -144,6 +147,7 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
         if isinstance(event, events.InputEvent | events.Paste | events.Resize):
             self.ticker.speed_up()
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.ticker.key_pressed()
             await self.key_queue.put(event)
         else:
             await super().on_event(event)

@@ -19,9 +19,12 @@ class Store:
         self._event_loop_thread: threading.Thread | None = None
         # There is one writer, so that writes land in the order of the keys, even behind a lock.
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="writer")
+        self.has_own_changes = False
+        """Whether the app itself has written since the last poll."""
 
     def poll(self) -> None:
         self._event_loop_thread = threading.current_thread()
+        self.has_own_changes = False
         if self._watcher.changed():
             self._on_change()
 
@@ -44,8 +47,10 @@ class Store:
 
     def in_turn(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         """For work that opens its own write transactions."""
+        written = self._writer.submit(work)
+        written.add_done_callback(lambda _: setattr(self, "has_own_changes", True))
         # Quitting cancels whoever waits, and the shield lets the write finish even so.
-        return asyncio.shield(asyncio.wrap_future(self._writer.submit(work)))
+        return asyncio.shield(asyncio.wrap_future(written))
 
     def close(self) -> None:
         """Waits for the writes that are still queued."""

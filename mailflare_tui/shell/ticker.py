@@ -10,22 +10,31 @@ from textual.signal import Signal
 from textual.timer import Timer
 
 from mailflare_services.store.write_alarm import WriteAlarm
+from mailflare_tui.shell.store import Store
 
 TICK_SECONDS = 0.08
 FAST_SECONDS = 1
 """How long one call of `speed_up` lasts."""
 BULK_SECONDS = 1.5
 """A large sync commits without pause, and reading after each commit would hold up keys."""
+TYPING_SECONDS = 0.4
+"""Keys that come closer together than this are one run."""
+TYPING_BULK_SECONDS = 5
+"""During a large sync or indexing, the screen waits this long for a run of keys to end."""
 
 
 class Ticker:
     def __init__(
-        self, app: App[None], poll_store: Callable[[], None], in_bulk_sync: Callable[[], bool]
+        self,
+        app: App[None],
+        store: Store,
+        in_bulk_sync: Callable[[], bool],
+        in_bulk_indexing: Callable[[], bool],
     ) -> None:
         self.ticked: Signal[None] = Signal(app, "ticked")
-        self._app, self._poll_store = app, poll_store
-        self._in_bulk_sync = in_bulk_sync
-        self._fast_until = self._polled_at = 0.0
+        self._app, self._store = app, store
+        self._in_bulk_sync, self._in_bulk_indexing = in_bulk_sync, in_bulk_indexing
+        self._fast_until = self._polled_at = self._key_at = 0.0
         self._timer: Timer | None = None
         self._alarm: WriteAlarm | None = None
 
@@ -39,14 +48,25 @@ class Ticker:
         if self._timer:
             self._timer.resume()
 
+    def key_pressed(self) -> None:
+        self._key_at = monotonic()
+
     def _tick(self) -> None:
         assert self._timer and self._alarm
-        if not self._alarm.is_active and monotonic() > self._fast_until:
-            self._timer.pause()
-        if monotonic() - self._polled_at > BULK_SECONDS or not self._in_bulk_sync():
+        if monotonic() - self._polled_at >= self._pause_between_polls():
+            if not self._alarm.is_active and monotonic() > self._fast_until:
+                self._timer.pause()
             self._polled_at = monotonic()
-            self._poll_store()
+            self._store.poll()
         self.ticked.publish(None)
+
+    def _pause_between_polls(self) -> float:
+        if self._store.has_own_changes:
+            return 0
+        is_typing = monotonic() - self._key_at < TYPING_SECONDS
+        if is_typing and (self._in_bulk_sync() or self._in_bulk_indexing()):
+            return TYPING_BULK_SECONDS
+        return BULK_SECONDS if self._in_bulk_sync() else 0
 
     def stop(self) -> None:
         if self._alarm:

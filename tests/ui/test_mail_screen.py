@@ -9,7 +9,9 @@ from rich.cells import cell_len
 from mailflare_services.model.mail import Flags
 from mailflare_services.store import accounts, emails, ingest, placements, state
 from mailflare_services.store.folders import find
+from mailflare_tui import app
 from mailflare_tui.runtime.workspace import Workspace
+from mailflare_tui.shell import ticker
 from tests.support.app import running
 from tests.support.mailbox import ME, conversation, inbox, now, places
 from tests.support.store import START, make_mail, store_mail
@@ -313,3 +315,25 @@ async def test_replying_from_the_list_marks_the_message_read(workspace, db):
     async with running(workspace) as person:
         await person.press("r")
         await person.until(lambda: not now(db, email).unread)
+
+
+async def test_during_long_indexing_only_own_changes_show_before_the_keys_pause(
+    workspace, db, monkeypatch
+):
+    monkeypatch.setattr(app, "BULK_MESSAGES", -1)
+    monkeypatch.setattr(ticker, "TYPING_SECONDS", float("inf"))
+    monkeypatch.setattr(ticker, "TYPING_BULK_SECONDS", float("inf"))
+    async with running(workspace) as person:
+        ticks, changes = [], []
+        person.app.ticker.ticked.subscribe(person.app, ticks.append)
+        await person.app.store.in_turn(lambda: store_mail(db, make_mail("Own change")))
+        await person.see("Own change")
+        person.app.store_changed.subscribe(person.app, changes.append)
+
+        store_mail(db, make_mail("From outside"))
+        ticks.clear()
+        await person.until(lambda: len(ticks) > 2)
+        assert not changes
+
+        monkeypatch.setattr(ticker, "TYPING_SECONDS", 0)
+        await person.see("From outside")
