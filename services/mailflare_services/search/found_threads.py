@@ -65,17 +65,17 @@ class FoundThreads:
         with self._db.read() as tx:
             while self.more and len(self.matches) < rows:
                 limit = max(_FIRST_READ, self._read, rows - len(self.matches))
-                parts = self._conditions.selections(self.wanted.order)
+                parts = self._conditions.selections(self.wanted.order, limit)
                 found = sorted(row for part in parts for row in self._next(tx, part, limit))[:limit]
                 self.more = len(found) == limit
                 self._read += len(found)
-                for value, position, *columns in found:
-                    self._last = value, position
-                    if (id := self.row_id(match := Match(*columns))) not in self._listed:
+                self._last = found[-1][:2] if found else self._last
+                for _, _, thread_id, email_id, key in found:
+                    if (id := thread_id if self.wanted.threaded else email_id) not in self._listed:
                         self._listed.add(id)
-                        self.matches.append(match)
+                        self.matches.append(Match(thread_id, email_id, key))
 
-    def _next(self, tx: Tx, found: Selection, limit: int) -> list[tuple[Any, ...]]:
+    def _next(self, tx: Tx, found: Selection, limit: int) -> list[Any]:
         """Each row starts with two values by which the rows of several folders sort as one."""
         oldest, value = self.wanted.order == Order.OLDEST, _SORT_VALUES.get(self.wanted.order)
         after: list[object]
@@ -87,13 +87,12 @@ class FoundThreads:
             order = f"{found.key} {'ASC' if oldest else 'DESC'}"
             paging = f"AND {found.key} {'>' if oldest else '<'} ?"
             after = [self._last[1] if oldest else -self._last[1]] if self._last else []
-        rows = tx.all(
+        return tx.all(
             f"SELECT {value or 0} AS value, {'m.key' if oldest else '-m.key'} AS position,"
             f" m.thread, m.id, m.key {found.sql} {paging if after else ''}"
             f" ORDER BY {order} LIMIT ?",
             [*found.parameters, *after, limit],
         )
-        return list(map(tuple, rows))
 
     def drop_filed(self, tx: Tx, near: int) -> None:
         """Takes out the rows around `near` that have left the list, without searching again."""
@@ -135,19 +134,21 @@ class _Conditions:
         self.everything = exact.all_of(parts, [])
         self._unread_only = _requires_unread(narrowing)
         known = folders.by_ids(tx, wanted.folders or ()).values()
-        self._small = {folder.id for folder in known if folder.total <= _SMALL_FOLDER}
+        self._totals: dict[int | None, int] = {folder.id: folder.total for folder in known}
 
-    def selections(self, order: Order = Order.NEWEST) -> list[Selection]:
+    def selections(self, order: Order = Order.NEWEST, limit: int = 0) -> list[Selection]:
         """One for each folder, since each has its mail in order already."""
-        return [self._selection(id, order) for id in self._folder_ids()]
+        return [self._selection(id, order, limit) for id in self._folder_ids()]
 
     def _folder_ids(self) -> Sequence[int | None]:
         return [None] if self._wanted.folders is None else self._wanted.folders
 
-    def _selection(self, folder: int | None, order: Order) -> Selection:
+    def _selection(self, folder: int | None, order: Order, limit: int) -> Selection:
         search, wanted = replace(self._wanted.search, folder=folder), self.everything
         wanted = exact.all_of([wanted, _awake(folder)], [])
-        if order in _SORT_VALUES and folder not in self._small:
+        # A folder that is read to its end, as for `G`, is also quicker to sort than to pick out.
+        sorts = folder in self._totals and self._totals[folder] <= max(_SMALL_FOLDER, limit)
+        if order in _SORT_VALUES and not sorts:
             sql, parameters = exact.condition_of(search, wanted)
             source = f"messages m INDEXED BY messages_by_{order}"
             return Selection(f"FROM {source} WHERE {sql}", parameters, "m.key")
