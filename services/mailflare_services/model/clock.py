@@ -8,6 +8,7 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_BARE_EPOCH = _EPOCH.replace(tzinfo=None)
 
 
 def now() -> float:
@@ -19,4 +20,5 @@ def utc(seconds: float) -> datetime:
 
 
 def iso(seconds: float) -> str:
-    return utc(seconds).isoformat(timespec="seconds").replace("+00:00", "Z")
+    # Without a zone it takes half the time, which counts in a page of search hits.
+    return (_BARE_EPOCH + timedelta(0, seconds)).isoformat("T", "seconds") + "Z"

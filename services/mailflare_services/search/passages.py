@@ -35,11 +35,12 @@ def blocks(text: str, size: int) -> Iterator[tuple[int, str]]:
 
 def best(text: str, scorer: Scorer) -> tuple[float, str]:
     """The passage with the most of the query, and how much that is. It is 0 without a match."""
-    offset, block = max(
-        blocks(text, _BLOCK),
-        key=lambda b: coverage(scorer.matcher.in_tokens(tokens(searchable(b[1]))), scorer.idfs),
-        default=(0, ""),
-    )
+    offset, block = 0, text
+    if len(text) > _BLOCK:
+        offset, block = max(
+            blocks(text, _BLOCK),
+            key=lambda b: coverage(scorer.matcher.in_tokens(tokens(searchable(b[1]))), scorer.idfs),
+        )
     found = scorer.matcher.in_text(block)
     most, first, last = 0.0, 0, 0
     for number, occurrence in enumerate(found):

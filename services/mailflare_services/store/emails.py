@@ -59,7 +59,7 @@ def raw_by_key(tx: Tx, key: int) -> bytes | None:
 
 
 def addresses(pairs: Sequence[Sequence[str]]) -> tuple[Address, ...]:
-    return tuple(starmap(Address, pairs))
+    return tuple(starmap(Address, pairs)) if pairs else ()
 
 
 def _load(tx: Tx, where: str, parameter: object) -> list[Email]:

@@ -107,7 +107,10 @@ class Found(Summary):
         default=None, description="The attachment that the snippet is from."
     )
     marks: list[list[int]] = Field(
-        default=[], description="By relevance: the start and end of each match in the snippet."
+        # Pydantic would deep-copy a plain default for each hit.
+        default_factory=list,
+        json_schema_extra={"default": []},
+        description="By relevance: the start and end of each match in the snippet.",
     )
 
 
