@@ -16,6 +16,7 @@ from mailflare_services.store import (
     accounts,
     attachment_index,
     change_queue,
+    erasing,
     handed_out,
     idempotency,
     ingest,
@@ -129,6 +130,6 @@ def _rewrite_files(db: Database) -> None:
         word_index.erase_removed_words(connection)
         attachment_index.erase_removed_words(connection)
         connection.execute("VACUUM")
-        busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if busy:
+        emptied = erasing.truncate_log(connection)
+    if not emptied:
         raise StoreError(f"Another program keeps reading {db.path}; close it.")

@@ -1,11 +1,14 @@
 """Takes a few deleted rows out of the store's files, without the rewrite that a purge does."""
 
+import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from mailflare_services.store.database import Database, Tx, connect, explained
 
 _PATIENCE_MS = 500
+_RETRY_SECONDS = 0.01
 
 
 @contextmanager
@@ -23,4 +26,15 @@ def empty_log(db: Database) -> None:
     """Writers wait for this, so it gives way to a long read. Later writes then reuse the log."""
     with explained(db.path), closing(connect(db.path)) as connection:
         connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        truncate_log(connection)
+
+
+def truncate_log(connection: sqlite3.Connection) -> bool:
+    """False if others have kept the log in use for the connection's busy timeout."""
+    deadline = time.monotonic() + connection.execute("PRAGMA busy_timeout").fetchone()[0] / 1000
+    # SQLite waits for readers and writers, but gives up at once during another checkpoint.
+    while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_RETRY_SECONDS)
+    return True
