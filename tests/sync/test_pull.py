@@ -210,6 +210,7 @@ def test_batches_are_bounded_by_bytes_and_go_newest_first(box, monkeypatch):
         f"{first + 1}:{first + 2}",
         f"{first}",
     ]
+    assert len(box.proxy.sent("^UID FETCH.*RFC822.SIZE")) == 1
 
 
 def test_a_very_large_message_is_fetched_whole_only_on_demand(box, monkeypatch):
@@ -344,3 +345,17 @@ def test_old_history_and_mail_in_no_folder_are_forgotten_in_time(box, later):
     box.sync()
 
     assert box.value(counts) == "10"
+
+
+@on("pymap")
+def test_a_backlog_is_checkpointed_between_batches_and_stays_searchable(box, monkeypatch):
+    monkeypatch.setattr(scan, "NEWEST", 1)
+    monkeypatch.setattr(download, "BATCH_MESSAGES", 1)
+    for number in range(7):
+        box.other.add(f"subject {number}", body="needle")
+
+    box.sync()
+
+    assert box.value("SELECT count(*) FROM search('needle')") == 7
+    assert box.value("SELECT count(DISTINCT segid) FROM search_idx") < 7
+    assert b"subject 1" in box.db.path.read_bytes()

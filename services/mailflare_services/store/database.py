@@ -268,6 +268,11 @@ class Database:
                 if _code(error) != sqlite3.SQLITE_BUSY or not rewriting.is_under_way(self.path):
                     raise
 
+    def checkpoint(self) -> None:
+        """Copies the log into the file, which a later commit would otherwise wait for."""
+        with explained(self.path), self._pooled() as connection:
+            connection.driver.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
     def close(self) -> None:
         idle, self._idle = self._idle, []
         for connection in idle:

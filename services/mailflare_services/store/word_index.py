@@ -48,6 +48,7 @@ class Entry(NamedTuple):
 
 COLUMNS = Entry._fields[:-2]
 
+_MERGE_PAGES = 400
 _NAMES = ", ".join(COLUMNS)
 _VALUES = ", ".join("?" * (1 + len(COLUMNS)))
 
@@ -98,6 +99,11 @@ def remove(tx: Tx, keys: Iterable[int]) -> None:
         f"INSERT INTO search (search, rowid, {_NAMES}) VALUES ('delete', {_VALUES})",
         [(key, *entry.columns) for key, entry in sorted(entries(tx, keys).items())],
     )
+
+
+def merge_some(tx: Tx) -> None:
+    """Merges segments as later additions would, but at a time of the caller's choosing."""
+    tx.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", [_MERGE_PAGES])
 
 
 def erase_removed_words(connection: sqlite3.Connection) -> None:

@@ -5,11 +5,11 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mailflare_services.imap.errors import Disconnected, Refused, Throttled
 from mailflare_services.imap.replies import Fetched, Status
@@ -17,12 +17,23 @@ from mailflare_services.model import clock
 from mailflare_services.model.errors import MailflareError, NotFound
 from mailflare_services.model.mail import Flags
 from mailflare_services.model.text import readable_size
-from mailflare_services.store import accounts, ingest, kept_mail, placements, sql, tables
-from mailflare_services.store.database import Tx
+from mailflare_services.store import (
+    accounts,
+    ingest,
+    kept_mail,
+    placements,
+    sql,
+    tables,
+    word_index,
+)
+from mailflare_services.store.database import Database, Tx
 from mailflare_services.sync import account_state, folder_states
 from mailflare_services.sync.folder_states import FolderState
 from mailflare_services.sync.identity import gmail_identity
 from mailflare_services.sync.link import Link, Outdated, OutOfReach
+
+if TYPE_CHECKING:
+    from mailflare_services.sync.parse_pool import ParsePool
 
 BATCH_MESSAGES = 500
 BATCH_BYTES = 4_000_000
@@ -84,8 +95,12 @@ class _Batch:
     """The ids, by UID, of the messages whose bytes the store has already."""
     partial: set[int]
     """The UIDs of the messages of which only the start was fetched."""
+    left_over: dict[int, Fetched]
+    """The descriptions of the messages for which it had no room."""
     parsing: list[Future[dict[int, ingest.Prepared]]] = field(default_factory=list)
     """What other processes make of the messages, by UID."""
+    upkeep: list[Future[None]] = field(default_factory=list)
+    """Work on the store that goes on while the batch is parsed, and ends before it is written."""
 
 
 def may_be_stored(link: Link, folder: FolderState) -> bool:
@@ -100,30 +115,42 @@ def download(
     link: Link, backlog: Backlog, keep_going: Callable[[], bool], report: Report | None = None
 ) -> None:
     """Newest first, for at least one batch. The next is fetched while the last is stored."""
-    with ExitStack() as stack:
-        parsers = None
-        if len(backlog.uids) >= POOL_FROM_MESSAGES and (cores := usable_cores()) >= POOL_FROM_CORES:
-            from mailflare_services.sync.parse_pool import ParsePool
 
-            parsers = stack.enter_context(closing(ParsePool(min(cores, MOST_PARSERS))))
+    def fetch_next(described: dict[int, Fetched], parsers: "ParsePool | None") -> _Batch:
+        uids = backlog.uids[: -BATCH_MESSAGES - 1 : -1]
+        batch = _Fetcher(link, backlog.folder).batch(uids, described)
+        if parsers:
+            batch.parsing = parsers.submit(_parse_jobs(link, batch, batch.mail))
+        return batch
 
-        def fetch_next() -> _Batch:
-            return _Fetcher(link, backlog.folder).batch(backlog.uids[: -BATCH_MESSAGES - 1 : -1])
-
-        def fetch_ahead() -> _Batch:
-            batch = fetch_next()
-            if parsers:
-                batch.parsing = parsers.submit(_parse_jobs(link, batch, batch.mail))
-            return batch
-
-        fetcher = stack.enter_context(ThreadPoolExecutor(1))
+    with _parsers_for(backlog) as parsers, ThreadPoolExecutor(2) as threads:
         # The first batch is often the only one, so no process is started for it.
-        batch: _Batch | None = fetch_next()
+        batch: _Batch | None = fetch_next({}, None)
         while batch:
             del backlog.uids[-batch.covers :]
-            following = fetcher.submit(fetch_ahead) if backlog.uids and keep_going() else None
+            goes_on = backlog.uids and keep_going()
+            following = threads.submit(fetch_next, batch.left_over, parsers) if goes_on else None
             backlog.broken |= batch.broken | _store(link, backlog.folder, batch, batch.mail, report)
+            for task in batch.upkeep:
+                task.result()
             batch = following.result() if following else None
+            if batch and not parsers:
+                batch.upkeep.append(threads.submit(_upkeep, link.db))
+
+
+def _upkeep(db: Database) -> None:
+    """The part of writing that grows with the store. SQLite does it without the interpreter."""
+    with db.write() as tx:
+        word_index.merge_some(tx)
+    db.checkpoint()
+
+
+def _parsers_for(backlog: Backlog) -> AbstractContextManager["ParsePool | None"]:
+    if len(backlog.uids) < POOL_FROM_MESSAGES or usable_cores() < POOL_FROM_CORES:
+        return nullcontext()
+    from mailflare_services.sync.parse_pool import ParsePool
+
+    return closing(ParsePool(min(usable_cores(), MOST_PARSERS)))
 
 
 def usable_cores() -> int:
@@ -179,11 +206,12 @@ class _Fetcher:
         self._broken: set[int] = set()
         self._serves_some = False
 
-    def batch(self, uids: list[int], described: dict[int, Fetched] | None = None) -> _Batch:
+    def batch(self, uids: list[int], described: dict[int, Fetched]) -> _Batch:
+        """As many of the UIDs as fit. The server is asked to describe those that are not yet."""
         link, session = self._link, self._link.session
-        if described is None:
+        if unknown := [uid for uid in uids if uid not in described]:
             describe = partial(session.describe, headers=may_be_stored(link, self._folder))
-            described = self._around_failures(describe, uids)
+            described = described | self._around_failures(describe, unknown)
         wanted = {uid: f for uid, f in described.items() if f.flags and not f.flags.deleted}
         stored = link.identifier.recognise(self._folder.id, wanted.values())
         if session.selected != self._folder.name:
@@ -212,7 +240,8 @@ class _Fetcher:
         self._broken |= self._around_failures(session.flags, sorted(lacking)).keys()
         mail = [fetched for fetched in mail if fetched.uid not in lacking]
         self._broken -= {fetched.uid for fetched in mail}
-        return _Batch(covers, mail, self._broken, stored, starts)
+        left_over = {uid: described[uid] for uid in uids[covers:] if uid in described}
+        return _Batch(covers, mail, self._broken, stored, starts, left_over)
 
     def _is_large(self, fetched: Fetched) -> bool:
         """A size near the limit may be an estimate, so the server is asked for a byte past it."""
@@ -290,6 +319,8 @@ def _store(
             with _storing:
                 jobs = _parse_jobs(link, batch, mail)
                 prepared = {uid: parsed.get(uid) or job() for uid, job in jobs.items()}
+                # The log starts afresh only if a checkpoint has reached its end.
+                wait(batch.upkeep)
                 _commit(link, folder, batch, mail, prepared, report)
     except (MailflareError, Outdated):
         raise
