@@ -75,3 +75,8 @@ assert OAuthToken(access_token="a").access_token == "a"
 def test_tools_load_neither_a_screen_nor_a_way_to_the_servers():
     loaded = loaded_by("from mailflare_services.tools.registry import all_tools; all_tools()")
     assert loaded & {"textual", "aiosmtplib", "imapclient", "mailflare_services.authority"} == set()
+
+
+def test_the_sync_process_starts_without_typer_and_sqlalchemy():
+    loaded = loaded_by("from mailflare_tui.daemon import sync_main, sync_run")
+    assert loaded & {"typer", "sqlalchemy", "textual"} == set()

@@ -73,12 +73,26 @@ def _dispatch(arguments: list[str]) -> None:
         import_module("mailflare_tui.launch").launch()
     elif first and first.lower().startswith("mailto:") and len(arguments) == 1:
         import_module("mailflare_tui.launch").launch(mailto=first)
+    # So does the app's sync process, for which a new account's first screen waits.
+    elif arguments == ["sync", "--watch"]:
+        from mailflare_tui.daemon import sync_main
+
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        _start_logging()
+        sync_main.run(watch=True)
     else:
         if first != "demo":
             # Imports make little garbage. The demo is the app, where long collections delay keys.
             gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         wanted = [first] if first in COMMANDS else [] if first == "--version" else list(COMMANDS)
         _typer(wanted)(args=arguments, prog_name="mailflare")
+
+
+def _start_logging() -> None:
+    from mailflare_services.home import Home
+    from mailflare_tui.runtime.logs import start_logging
+
+    start_logging(Home.locate())
 
 
 def _completing() -> bool:
@@ -111,10 +125,7 @@ def _typer(names: list[str]) -> "typer.Typer":
 
         Run it without a command to open the app, or with a mailto: address to write.
         """
-        from mailflare_services.home import Home
-        from mailflare_tui.runtime.logs import start_logging
-
-        start_logging(Home.locate())
+        _start_logging()
 
     for name in names:
         module = import_module(f"{__name__}.{COMMANDS[name]}")
