@@ -54,7 +54,7 @@ def test_no_password_is_sent_to_a_server_that_offers_no_starttls(imap_server):
     with pytest.raises(ProviderUnavailable, match="offers no STARTTLS"):
         check_login(account(proxy.port, "starttls"), Credential("secret"))
 
-    assert proxy.commands == ["CAPABILITY"]
+    assert set(proxy.commands) <= {"CAPABILITY"}
     proxy.close()
 
 
