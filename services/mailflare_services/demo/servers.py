@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
 from imapclient import IMAPClient
-from proxyprotocol.reader import ProxyProtocolReader
+from proxyprotocol.sock import SocketInfo
 from pymap.backend.dict import DictBackend
 from pymap.imap import IMAPServer
 from pysasl.hashing import Cleartext
@@ -67,9 +67,12 @@ class ImapServer(_Server):
         options.demo_user, options.demo_password = self.user, self.password
         backend, config = await DictBackend.init(options, hash_context=Cleartext())
         config.apply_context()
-        handle = ProxyProtocolReader(config.proxy_protocol).get_callback(
-            IMAPServer(backend.login, config)
-        )
+        server = IMAPServer(backend.login, config)
+
+        # The callback of proxyprotocol starts a task that nothing holds, so it can be collected.
+        async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            await server(reader, writer, SocketInfo.get(writer, None))
+
         return await asyncio.start_server(handle, HOST, 0)
 
     def client(self) -> IMAPClient:
