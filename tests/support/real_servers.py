@@ -1,4 +1,4 @@
-"""Cyrus, Courier and Postfix, for `make test-servers`. A script for each one runs it."""
+"""Cyrus, Courier and Postfix, for `make test-servers`. The scripts in ../shared/tools run them."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-SCRIPTS = Path(__file__).resolve().parents[1] / "conformance" / "servers"
+TOOLS = Path(__file__).resolve().parents[3] / "shared" / "tools"
 UNPACKED = os.environ.get("MAILFLARE_TEST_SERVERS")
 """Where the packages that conflict with Dovecot's are unpacked. Unset, no real server is run."""
 
@@ -42,7 +42,7 @@ def running(folder, name, *options):
     environment = os.environ | {"CYRUS_UNPACKED": UNPACKED, "COURIER_UNPACKED": UNPACKED}
     with tempfile.TemporaryFile("w+") as log:
         server = subprocess.Popen(
-            [SCRIPTS / f"{name}-test-server", folder, str(port), *options],
+            [TOOLS / f"{name}-test-server", folder, str(port), *options],
             env=environment,
             stdout=log,
             stderr=log,
