@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 from rich.cells import cell_len
 
+from mailflare_services.model import clock
+from mailflare_services.model.dates import short_time
 from mailflare_services.model.mail import Flags
 from mailflare_services.store import accounts, emails, ingest, placements, state
 from mailflare_services.store.folders import find
@@ -337,3 +339,15 @@ async def test_during_long_indexing_only_own_changes_show_before_the_keys_pause(
 
         monkeypatch.setattr(ticker, "TYPING_SECONDS", 0)
         await person.see("From outside")
+
+
+async def test_the_dates_in_an_idle_list_follow_the_calendar(workspace, db, monkeypatch):
+    [email] = inbox(db, "Question")
+    monkeypatch.setattr(clock, "now", lambda: email.date)
+    async with running(workspace) as person:
+        await person.see(short_time(email.date))
+        monkeypatch.setattr(clock, "now", lambda: email.date + 400 * clock.DAY)
+
+        await person.app.mail.follow_clock()
+
+        await person.see(short_time(email.date))

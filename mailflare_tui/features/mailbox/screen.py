@@ -1,6 +1,7 @@
 """The mail screen: it lays out the panes, hands keys to commands, and follows the store."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from typing import Protocol, cast
 
@@ -12,6 +13,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
+from mailflare_services.model import clock
 from mailflare_services.model.errors import NotFound
 from mailflare_services.model.mail import Order
 from mailflare_services.model.status import Status
@@ -93,6 +95,7 @@ class MailScreen(Screen[None], inherit_bindings=False):
         self._preview_timer: Timer | None = None
         self._message_timer: Timer | None = None
         self._announced: Selection | None = None
+        self._today = date.fromtimestamp(clock.now())
         self._follows_top = syncing
         """Until the person acts, the cursor stays at the top of a list that is first filling."""
 
@@ -115,6 +118,10 @@ class MailScreen(Screen[None], inherit_bindings=False):
 
     async def follow_clock(self) -> None:
         """Time alone changes no folder's mail, but it can change a search or end a request."""
+        if (today := date.fromtimestamp(clock.now())) != self._today:
+            self._today = today
+            # A row shows only the time of day for today's mail.
+            self.listing.widget.refresh()
         is_folder = self.state.view.is_place and self.state.view.is_plain
         if not is_folder or await self.status.is_stale() or await self.sidebar.is_stale():
             self.refresher.mark_stale()
