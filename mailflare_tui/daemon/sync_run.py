@@ -127,8 +127,10 @@ class SyncRun:
             # This happens while the worker waits for the server.
             parse.load_libraries()
         while self._awaits_first_mail() and time.monotonic() < deadline:
-            if self.stopped.wait(POLL_SECONDS):
+            if self.stopped.is_set():
                 return
+            # Waiting on the event takes its lock, which a signal's handler would then wait for.
+            time.sleep(POLL_SECONDS)
 
     def _awaits_first_mail(self) -> bool:
         return any(
