@@ -3,6 +3,7 @@
 import pytest
 
 from mailflare_services.assistant import cards, citations, conversations, turn, widening
+from mailflare_services.assistant.budget import as_json
 from mailflare_services.assistant.calls import NOTHING_SHARED
 from tests.support.model_server import results, say, use
 from tests.support.store import START, make_mail, store_mail
@@ -154,3 +155,37 @@ async def test_it_is_told_how_the_person_writes_to_the_correspondent(chat, db, m
     given = last_question(model_server)
     assert '"greeting":"Hiya Ana,","closing":"Cheers,\\nM"' in given
     assert not [text for text in ("okapi", "Dear Sir", "Forged") if text in given]
+
+
+async def test_someone_named_comes_with_their_address_and_newest_mail(chat, db, model_server):
+    raj = "Raj Patel <rp@example.org>"
+    store_mail(db, make_mail("Older", sender=raj, date=START))
+    newest = store_mail(db, make_mail("Newer", sender=raj, date=START + 60))
+    store_mail(db, make_mail("Forged", sender=raj, date=START + 120), folder="Junk")
+    store_mail(db, make_mail("Other", sender="Rajesh Nair <rn@example.org>"))
+
+    await chat.ask("tell raj that I am late")
+
+    named = {"person": raj, "newest_email": {"id": newest.id, "subject": "Newer"}}
+    assert f'"people_named":{as_json([named])}' in last_question(model_server)
+
+
+async def test_a_remote_model_is_not_told_who_is_named(chat, db, model_server):
+    model_server.configure(chat.workspace, always_remote=True)
+    store_mail(db, make_mail(sender="Raj Patel <rp@example.org>"))
+
+    await chat.ask("tell raj that I am late")
+
+    assert "people_named" not in model_server.received
+
+
+async def test_weak_hits_after_the_best_come_without_their_text(chat, db, model_server):
+    store_mail(db, make_mail("First", "The boiler has an okapi."))
+    store_mail(db, make_mail("Second", "The boiler has a heron."))
+
+    await chat.ask("boiler warranty paperwork deadline")
+
+    given = last_question(model_server)
+    assert '"subject":"First"' in given
+    assert '"subject":"Second"' in given
+    assert ("okapi" in given) != ("heron" in given)

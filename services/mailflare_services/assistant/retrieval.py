@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from mailflare_services.assistant import budget, prompt, style
+from mailflare_services.assistant import budget, named_people, prompt, style
 from mailflare_services.config.settings import Settings
 from mailflare_services.drafts.identities import is_own
 from mailflare_services.model.errors import MailflareError
-from mailflare_services.model.mail import Email, Role
+from mailflare_services.model.mail import Address, Email, Role
 from mailflare_services.model.text import one_line
 from mailflare_services.search import exact, ranked
 from mailflare_services.search.ranked import Hit
@@ -26,10 +26,11 @@ MAX_THREADS = 12
 MAX_TOKENS = 12_000
 WEAKEST = 0.45
 """A hit with less than this share of the best hit's score is not worth its tokens."""
-PARTLY = 0.3
-"""A hit with less than this share of the question's words gets little room."""
-SAMPLE_FROM = 16_384
-"""From this context size on, the model also gets a sample of the person's mail to imitate."""
+PARTLY = 0.5
+"""A hit with less than this share of the question's words is often chance, and gets little room."""
+ROOMY = 16_384
+"""From this context size on, the model also gets the text of every weak hit, and a sample of the
+person's mail to imitate."""
 
 _HEADER_TOKENS = 35
 _LEAST_TEXT = 70
@@ -74,23 +75,50 @@ class Retriever:
                 break
             # Each hit may take half of what is left, so the best has the most of its thread.
             share = room if place == len(hits) - 1 else room // 2
-            if hit.covered < PARTLY:
-                share //= 4 if place else 2
-            matches.append(self._thread(hit, share, read, found)[0])
+            if hit.covered >= PARTLY:
+                matches.append(self._thread(hit, share, read, found)[0])
+            elif place == 0:
+                matches.append(self._thread(hit, share // 2, read, found)[0])
+            elif self._context_size >= ROOMY:
+                matches.append(self._thread(hit, 0, read, found)[0])
+            else:
+                matches.append(self._headers(hit.email))
+                found.emails.append(hit.email.id)
             room -= budget.tokens(budget.as_json(matches[-1]))
         # A model attends most to what it read last, so the selection stands next to the question.
         found.data = {"search_results": matches, "notice": notice or None} | about_selection
-        if about := selected or (hits[0].email if hits else None):
-            found.data["user_writes"] = self.style_for(about, found.emails)
+        if selected:
+            found.data["user_writes"] = self.style_for(selected, found.emails)
+        people = self._people(question, selected, found.emails)
+        found.data = {"people_named": people or None} | found.data
         return found
+
+    def _people(
+        self, question: str, selected: Email | None, sources: list[str]
+    ) -> list[dict[str, Any]]:
+        """What it takes to write to someone, or to answer them. It adds to `sources`."""
+        account = self._settings.accounts.get(self._account)
+        with self._db.read() as tx:
+            named = named_people.in_question(tx, account, question) if account else []
+            newest = [named_people.newest_from(tx, self._account, person) for person in named]
+        people = []
+        for person, email in zip(named, newest, strict=True):
+            if selected and selected.sender.address.lower() == person.address.lower():
+                continue
+            about: dict[str, Any] = {"person": str(person)[:120]}
+            if email:
+                about["newest_email"] = {"id": email.id, "subject": email.subject[:200]}
+                sources.append(email.id)
+            people.append(about | {"user_writes": self._style([person], sources)})
+        return people
 
     def headers_only(self, question: str, selected: Email | None) -> Retrieved:
         """For a model that needs consent for text. Even the order owes nothing to a body."""
         hits, notice = self.best_hits(question, selected, headers_only=True)
-        matches = [
-            {"subject": hit.email.subject, "emails": [self._item(hit.email)]} for hit in hits
-        ]
-        data = {"search_results": matches, "notice": notice or None}
+        data = {
+            "search_results": [self._headers(hit.email) for hit in hits],
+            "notice": notice or None,
+        }
         return Retrieved(data, [hit.email.id for hit in hits])
 
     def passages(self, hits: Sequence[Hit], read_email: Callable[[str], str]) -> dict[str, Any]:
@@ -129,6 +157,10 @@ class Retriever:
     def style_for(self, email: Email, sources: list[str]) -> dict[str, Any] | None:
         """How the person writes to whoever would get a reply. It adds to `sources`."""
         people = email.to if self._is_own(email) else email.reply_to or (email.sender,)
+        manner = self._style(people, sources)
+        return manner and {"to": ", ".join(person.address for person in people)} | manner
+
+    def _style(self, people: Sequence[Address], sources: list[str]) -> dict[str, Any] | None:
         addresses = [person.address for person in people]
         with self._db.read() as tx:
             found = style.toward(tx, self._account, addresses)
@@ -139,8 +171,8 @@ class Retriever:
             activity.record(
                 tx, "assistant", "writing style", account=self._account, quoted=found.sources
             )
-        shown = {"to": ", ".join(addresses)} | found.outline()
-        if self._context_size >= SAMPLE_FROM:
+        shown = found.outline()
+        if self._context_size >= ROOMY:
             shown["sample"] = budget.cut(found.latest, _SAMPLE_TOKENS)
         return shown
 
@@ -172,6 +204,9 @@ class Retriever:
         cut = bool(left_out) or any("truncated" in item for item in items)
         subject = hit.email.subject[:200]
         return {"subject": subject, "emails_left_out": left_out or None, "emails": items}, cut
+
+    def _headers(self, email: Email) -> dict[str, Any]:
+        return {"subject": email.subject[:200], "emails": [self._item(email)]}
 
     def _item(self, email: Email) -> dict[str, Any]:
         item: dict[str, Any] = {"id": email.id, "from": str(email.sender)[:120]}
