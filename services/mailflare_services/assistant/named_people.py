@@ -7,6 +7,7 @@ from mailflare_services.drafts import contacts
 from mailflare_services.drafts.identities import is_own
 from mailflare_services.model.mail import Address, Email, Role
 from mailflare_services.search import exact
+from mailflare_services.search.operators import BY_NAME
 from mailflare_services.search.stop_words import STOP_WORDS
 from mailflare_services.store import emails
 from mailflare_services.store.database import Tx
@@ -37,7 +38,7 @@ def newest_from(tx: Tx, account: str, person: Address) -> Email | None:
     """Their newest mail outside Junk and Trash."""
     if '"' in person.address:
         return None
-    search = exact.Search([account], f'from:"{person.address}"')
+    search = exact.Search([account], BY_NAME["from"].spelled(person.address))
     for email in emails.by_keys(tx, exact.find(tx, search, limit=_LOOKED_AT)):
         kept = any(folder.role not in (Role.JUNK, Role.TRASH) for folder in email.folders)
         if kept and email.sender.address.lower() == person.address.lower():

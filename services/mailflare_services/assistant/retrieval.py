@@ -100,11 +100,12 @@ class Retriever:
         account = self._settings.accounts.get(self._account)
         with self._db.read() as tx:
             named = named_people.in_question(tx, account, question) if account else []
+            if selected:
+                sender = selected.sender.address.lower()
+                named = [person for person in named if person.address.lower() != sender]
             newest = [named_people.newest_from(tx, self._account, person) for person in named]
         people = []
         for person, email in zip(named, newest, strict=True):
-            if selected and selected.sender.address.lower() == person.address.lower():
-                continue
             about: dict[str, Any] = {"person": str(person)[:120]}
             if email:
                 about["newest_email"] = {"id": email.id, "subject": email.subject[:200]}
