@@ -127,9 +127,9 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
                 log.exception("The first thread could not be shown.")
                 self.report(error)
             # Importing in a thread leaves the keys working.
-            for hook in await asyncio.to_thread(self.registry.hooks, lambda f: f.on_start):
-                self.background(partial(hook, self))
-            await self.mail.panes.mount_assistant()
+            hooks = await asyncio.to_thread(self.registry.hooks, lambda f: f.on_start)
+            works = [*(partial(hook, self) for hook in hooks), self.mail.panes.mount_assistant]
+            await asyncio.gather(*map(self.tasks.run, works))
         finally:
             self.mail.started = True
 

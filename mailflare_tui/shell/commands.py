@@ -51,7 +51,8 @@ class Feature:
     screens: Mapping[str, str] = field(default_factory=dict)
     """By heading, the classes whose `BINDINGS` are in the key reference and can be remapped."""
     on_start: Sequence[str] = ()
-    """Functions that are called with the `Host` once mail is on screen."""
+    """Functions that are called with the `Host` once mail is on screen. Work that lasts goes to
+    `Host.background`, since the app has started only when they have all returned."""
     sidebar: Sequence[str] = ()
     """Functions of the `Host` and a transaction that return entries to show below the folders."""
     thread_notes: Sequence[str] = ()

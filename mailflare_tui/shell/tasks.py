@@ -59,6 +59,14 @@ class Tasks:
                 self._holding[rest] = self._app.screen_stack
             self._app.run_worker(self._finish(rest), name="task", description="task")
 
+    async def run(self, work: Callable[[], object]) -> None:
+        """As `start` without holding keys, for a caller that waits for the end."""
+        try:
+            if inspect.isawaitable(rest := work()):
+                await rest
+        except Exception as error:
+            self._on_failure(error, False)
+
     async def _finish(self, rest: Awaitable[object]) -> None:
         try:
             await rest

@@ -1,5 +1,6 @@
 """The list, the thread view and what the keys do to the store."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -12,6 +13,8 @@ from mailflare_services.model.mail import Flags
 from mailflare_services.store import accounts, emails, ingest, placements, state
 from mailflare_services.store.folders import find
 from mailflare_tui import app
+from mailflare_tui.features.mailbox import new_mail
+from mailflare_tui.runtime import notifications
 from mailflare_tui.runtime.workspace import Workspace
 from mailflare_tui.shell import ticker
 from tests.support.app import running
@@ -218,7 +221,8 @@ async def test_new_mail_is_announced_only_if_asked_for(workspace, db, monkeypatc
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     async with running(workspace) as person:
         store_mail(db, make_mail("Quiet"), arrived=True)
-        await person.see("Quiet")
+        # The list may show the mail before the watcher that announces it has looked.
+        await person.until(lambda: person.app._terminal_title == "Mailflare (1)")
         assert person.toasts() == []
 
         config = workspace.home.config
@@ -351,3 +355,19 @@ async def test_the_dates_in_an_idle_list_follow_the_calendar(workspace, db, monk
         await person.app.mail.follow_clock()
 
         await person.see(short_time(email.date))
+
+
+async def test_mail_that_comes_right_after_the_start_is_announced(workspace, db, monkeypatch):
+    start = new_mail.start
+
+    async def start_late(app):
+        await asyncio.sleep(0.5)
+        await start(app)
+
+    monkeypatch.setattr(new_mail, "start", start_late)
+    monkeypatch.setattr(notifications, "show", lambda title, text: None)
+    workspace.home.config.write_text(workspace.home.config.read_text() + "[ui]\nnotify = true\n")
+    workspace.reload()
+    async with running(workspace) as person:
+        store_mail(db, make_mail("Early"), arrived=True)
+        await person.see("New mail from Ana Silva")

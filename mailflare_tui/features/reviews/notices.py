@@ -51,4 +51,6 @@ async def start(app: Host) -> None:
     desktop_timer = app.ui.set_interval(
         notifications.LOOK_SECONDS, Refresher(app.background, tell_desktop).mark_stale
     )
-    app.store_changed.subscribe(app.ui, Refresher(app.background, tell).mark_stale)
+    refresher = Refresher(app.background, tell)
+    app.store_changed.subscribe(app.ui, refresher.mark_stale)
+    refresher.mark_stale()
