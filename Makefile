@@ -59,11 +59,12 @@ lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml -o requirements.lock
 
-# pip compiles on one core. Some libraries ship files that do not compile, which pip ignores too.
+# uv installs several times as fast as pip. Some libraries ship files that do not compile.
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps --no-compile -r requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python .venv --no-deps -r requirements.lock
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation -e .
 	$(BIN)/python -m compileall -q mailflare_tui widgets services mcp_bridge
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
 	touch $@

@@ -128,8 +128,10 @@ class MailflareApp(PatchedApp, inherit_bindings=False):
                 self.report(error)
             # Importing in a thread leaves the keys working.
             hooks = await asyncio.to_thread(self.registry.hooks, lambda f: f.on_start)
-            works = [*(partial(hook, self) for hook in hooks), self.mail.panes.mount_assistant]
-            await asyncio.gather(*map(self.tasks.run, works))
+            await asyncio.gather(
+                *(self.tasks.run(partial(hook, self)) for hook in hooks),
+                self.tasks.run(self.mail.panes.mount_assistant),
+            )
         finally:
             self.mail.started = True
 

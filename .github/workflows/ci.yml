@@ -23,8 +23,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-          cache: pip
-          cache-dependency-path: requirements.lock
       - name: Install Dovecot and GnuPG
         if: runner.os == 'Linux'
         run: |
