@@ -9,7 +9,7 @@ from mailflare_services.store import ingest
 from mailflare_services.sync import download, parse_pool, scan
 from mailflare_services.sync.parse_pool import ParsePool
 from tests.support.store import make_mail
-from tests.support.sync import on
+from tests.support.sync import on, until
 
 SUBJECTS = list("abcdefg")
 
@@ -30,13 +30,21 @@ def test_results_equal_those_made_in_place_and_a_child_ends_with_its_pipe():
         assert process.wait(30) == 0
 
 
+def test_what_a_child_logs_reaches_the_log_once(caplog):
+    with closing(ParsePool(1)) as pool:
+        for jobs in ({1: partial(ingest.parse, None)}, {2: job(make_mail("Sound"))}):
+            pool.submit(jobs)[0].result()
+
+    assert [record.name for record in caplog.records] == ["mailflare_services.mime.read.parse"]
+
+
 @pytest.fixture
 def parsed_here(box, monkeypatch):
     """The subjects of what the sync process parses itself, of a backlog in batches of two."""
     monkeypatch.setattr(scan, "NEWEST", 1)
     monkeypatch.setattr(download, "BATCH_MESSAGES", 2)
     monkeypatch.setattr(download, "POOL_FROM_MESSAGES", 1)
-    monkeypatch.setattr(download, "usable_cores", lambda: 4)
+    monkeypatch.setattr(download, "usable_cores", lambda: 2)
     for subject in SUBJECTS:
         box.other.add(subject)
     subjects, parse = [], ingest.parse
@@ -86,4 +94,12 @@ def test_one_core_gets_no_children(box, parsed_here, monkeypatch):
 
     box.sync()
 
+    assert sorted(parsed_here) == SUBJECTS
+
+
+@on("dovecot")
+def test_a_sync_in_the_background_leaves_one_of_two_cores_free(box, parsed_here):
+    box.watch()
+
+    until(lambda: sorted(box.subjects()) == SUBJECTS)
     assert sorted(parsed_here) == SUBJECTS

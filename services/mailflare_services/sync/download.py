@@ -40,7 +40,6 @@ BATCH_BYTES = 4_000_000
 MESSAGES_PER_WRITE = 250
 POOL_FROM_MESSAGES = 2_000
 """A smaller backlog is parsed before other processes would have paid for their start."""
-POOL_FROM_CORES = 3
 MOST_PARSERS = 4
 """More would only wait for the one writer."""
 LARGE_BYTES = 10_000_000
@@ -123,7 +122,7 @@ def download(
             batch.parsing = parsers.submit(_parse_jobs(link, batch, batch.mail))
         return batch
 
-    with _parsers_for(backlog) as parsers, ThreadPoolExecutor(2) as threads:
+    with _parsers_for(link, backlog) as parsers, ThreadPoolExecutor(2) as threads:
         # The first batch is often the only one, so no process is started for it.
         batch: _Batch | None = fetch_next({}, None)
         while batch:
@@ -145,12 +144,14 @@ def _upkeep(db: Database) -> None:
     db.checkpoint()
 
 
-def _parsers_for(backlog: Backlog) -> AbstractContextManager["ParsePool | None"]:
-    if len(backlog.uids) < POOL_FROM_MESSAGES or usable_cores() < POOL_FROM_CORES:
+def _parsers_for(link: Link, backlog: Backlog) -> AbstractContextManager["ParsePool | None"]:
+    # Keys lag when every core is busy, however low the parsers' priority is.
+    cores = usable_cores() - (1 if link.in_background else 0)
+    if len(backlog.uids) < POOL_FROM_MESSAGES or cores < 2:
         return nullcontext()
     from mailflare_services.sync.parse_pool import ParsePool
 
-    return closing(ParsePool(min(usable_cores(), MOST_PARSERS)))
+    return closing(ParsePool(min(cores, MOST_PARSERS)))
 
 
 def usable_cores() -> int:

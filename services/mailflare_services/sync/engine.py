@@ -25,9 +25,10 @@ class Engine:
         account: Account,
         *,
         pushes: bool = True,
+        in_background: bool = False,
         on_uploaded: Callable[[], None] = lambda: None,
     ) -> None:
-        self.link = Link(db, account)
+        self.link = Link(db, account, in_background=in_background)
         self.incoming = Incoming(self.link)
         self._copies = Copies(self.link, on_uploaded)
         self.uploader = self._copies.uploader

@@ -40,9 +40,11 @@ class OutOfReach(Exception):
 
 
 class Link:
-    def __init__(self, db: Database, account: Account) -> None:
+    def __init__(self, db: Database, account: Account, *, in_background: bool = False) -> None:
         self.db = db
         self.account = account
+        self.in_background = in_background
+        """Whether the person is at other work, and not waiting for this sync to end."""
         self.session = Session(account)
         with db.read() as tx:
             self.id_seed = accounts.id_seed(tx, account.key)

@@ -12,7 +12,9 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, Pipe
+from queue import SimpleQueue
 
 from mailflare_services.store.ingest import Prepared
 
@@ -50,11 +52,14 @@ class ParsePool:
             if not hasattr(self._local, "pipe"):
                 self._local.pipe = self._start_child()
             self._local.pipe.send(jobs)
-            return dict(self._local.pipe.recv())
+            prepared, records = self._local.pipe.recv()
         except Exception as error:
             log.warning("Sync goes on without its parsing processes: %s", type(error).__name__)
             self._failed = True
             return {}
+        for record in records:
+            logging.getLogger(record.name).handle(record)
+        return dict(prepared)
 
     def _start_child(self) -> Connection:
         ours, theirs = Pipe()
@@ -80,6 +85,8 @@ class ParsePool:
 
 def _serve(parent: Connection) -> None:
     os.nice(NICENESS)
+    records = SimpleQueue[logging.LogRecord]()
+    logging.getLogger("mailflare_services").addHandler(QueueHandler(records))
     with suppress(EOFError, OSError):
         while True:
             prepared = {}
@@ -87,7 +94,7 @@ def _serve(parent: Connection) -> None:
                 # The sync process meets the same fault, and logs it.
                 with suppress(Exception):
                     prepared[uid] = job()
-            parent.send(prepared)
+            parent.send((prepared, [records.get() for _ in range(records.qsize())]))
 
 
 if __name__ == "__main__":

@@ -56,7 +56,13 @@ class Syncer:
 
     def __init__(self, db: Database, account: Account, mode: Mode, hold_file: Path) -> None:
         self._db, self._account, self._mode = db, account, mode
-        self._engine = Engine(db, account, pushes=not mode.fetch_only, on_uploaded=self.wake)
+        self._engine = Engine(
+            db,
+            account,
+            pushes=not mode.fetch_only,
+            in_background=mode.watch or mode.on_request,
+            on_uploaded=self.wake,
+        )
         self._session = self._engine.link.session
         self._write_fault = WriteFault(db.path, account.key)
         self._backoff = Backoff(hold_file)
