@@ -20,7 +20,7 @@ BULK_SECONDS = 1.5
 TYPING_SECONDS = 0.4
 """Keys that come closer together than this are one run."""
 TYPING_BULK_SECONDS = 5
-"""During a large sync or indexing, the screen waits this long for a run of keys to end."""
+"""During a large sync, indexing or an answer, the screen waits this long for keys to pause."""
 
 
 class Ticker:
@@ -34,7 +34,7 @@ class Ticker:
         self.ticked: Signal[None] = Signal(app, "ticked")
         self._app, self._store = app, store
         self._in_bulk_sync, self._in_bulk_indexing = in_bulk_sync, in_bulk_indexing
-        self._fast_until = self._polled_at = self._key_at = 0.0
+        self._fast_until = self._polled_at = self._key_at = self._answering_until = 0.0
         self._timer: Timer | None = None
         self._alarm: WriteAlarm | None = None
 
@@ -47,6 +47,11 @@ class Ticker:
         self._fast_until = monotonic() + FAST_SECONDS
         if self._timer:
             self._timer.resume()
+
+    def note_answer(self) -> None:
+        """The assistant is answering, and so saves its text again and again."""
+        self._answering_until = monotonic() + FAST_SECONDS
+        self.speed_up()
 
     def key_pressed(self) -> None:
         self._key_at = monotonic()
@@ -64,7 +69,8 @@ class Ticker:
         if self._store.has_own_changes:
             return 0
         is_typing = monotonic() - self._key_at < TYPING_SECONDS
-        if is_typing and (self._in_bulk_sync() or self._in_bulk_indexing()):
+        is_answering = monotonic() < self._answering_until
+        if is_typing and (is_answering or self._in_bulk_sync() or self._in_bulk_indexing()):
             return TYPING_BULK_SECONDS
         return BULK_SECONDS if self._in_bulk_sync() else 0
 

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import App
 from textual.keys import _character_to_key
 
-from mailflare_tui.terminal import quick_escape
+from mailflare_tui.terminal import partial_frames, quick_escape
 from mailflare_tui.terminal.driver import Driver
 
 character_to_key = _character_to_key
@@ -15,6 +15,7 @@ character_to_key = _character_to_key
 class PatchedApp(App[None], inherit_bindings=False):
     def __init__(self, **options: Any) -> None:
         quick_escape.install()
+        partial_frames.install()
         super().__init__(driver_class=Driver, **options)
         self._terminal_title: str | None = None
 

@@ -4,6 +4,7 @@ import pytest
 
 from mailflare_services.assistant import conversations
 from mailflare_services.plans import queries
+from mailflare_tui.shell import ticker
 from mailflare_widgets.assistant_markdown import markdown_lines
 from tests.support.app import running
 from tests.support.chat import Chat
@@ -64,6 +65,30 @@ async def test_a_starter_streams_an_answer_whose_mail_is_one_key_away(single, db
         await person.press("ctrl+o")
         await person.see("The rent is 900.")
     assert selected.id in model_server.requests[0]["messages"][-1]["content"]
+
+
+async def test_during_an_answer_the_list_waits_for_a_pause_in_the_keys(
+    single, db, model_server, monkeypatch
+):
+    monkeypatch.setattr(ticker, "FAST_SECONDS", float("inf"))
+    monkeypatch.setattr(ticker, "TYPING_BULK_SECONDS", float("inf"))
+    model_server.script(say("Thinking it over ", hold=threading.Event()))
+    async with running(single, size=WIDE) as person:
+        await ask(person, "Hello")
+        await person.see("Thinking it over")
+        monkeypatch.setattr(ticker, "TYPING_SECONDS", float("inf"))
+        ticks, changes = [], []
+        person.app.ticker.ticked.subscribe(person.app, ticks.append)
+        await person.until(lambda: len(ticks) > 2)
+        person.app.store_changed.subscribe(person.app, changes.append)
+
+        store_mail(db, make_mail("From outside"))
+        ticks.clear()
+        await person.until(lambda: len(ticks) > 2)
+        assert not changes
+
+        monkeypatch.setattr(ticker, "TYPING_SECONDS", 0)
+        await person.see("From outside")
 
 
 async def test_stop_retry_new_search_reopen_and_delete(single, db, model_server):

@@ -1,7 +1,7 @@
 """The assistant's transcript: cards, with a cursor on those that lead somewhere."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -69,6 +69,7 @@ class Transcript(Lines):
         width = max(self.size.width - 2, 12)
         known = self._drawn if width == self._width else {}
         self._drawn = {card: known.get(card) or card_lines(card, width) for card in self.cards}
+        before, places_before = self._lines, self._places
         self._width, self._lines, self._places = width, [], {}
         for place, card in enumerate(self.cards):
             if not (place and sits_close(self.cards[place - 1], card)):
@@ -78,7 +79,13 @@ class Transcript(Lines):
             self._places[card.key] = range(start, len(self._lines))
         self.count = len(self._lines)
         self.scroll_to_line(self.count if self._following else self.top)
-        self.refresh()
+        if self._places != places_before:
+            self.refresh()
+            return
+        # Most words of a streaming answer change one line, and keys wait while others are drawn.
+        for index in range(self.top, min(self.top + self.page, self.count)):
+            if self._lines[index] != before[index]:
+                self.repaint(index)
 
     def scroll_to_line(self, top: int) -> None:
         super().scroll_to_line(top)
@@ -91,6 +98,9 @@ class Transcript(Lines):
 
     def draw(self, index: int, width: int) -> Line:
         return [(" ", ""), *self._lines[index]]
+
+    def cache_key(self, index: int) -> Hashable:
+        return tuple(self._lines[index])
 
     def ground(self, index: int) -> str:
         return (

@@ -89,6 +89,10 @@ class Lines(Widget, can_focus=True):
         start = round(self.top / (self.count - page) * (page - length))
         return "▐" if start <= y < start + length else " "
 
+    def repaint(self, index: int) -> None:
+        if 0 <= index - self.top < self.page:
+            self.refresh(Region(0, index - self.top, self.size.width, 1))
+
     def scroll_to_line(self, top: int) -> None:
         if (top := max(min(top, self.count - self.page), 0)) != self.top:
             self.top = top
@@ -141,10 +145,6 @@ class CursorLines(Lines):
             margin = min(self.MARGIN, (self.page - 1) // 2)
             lowest = self.cursor + margin + 1 - self.page
             self.scroll_to_line(min(max(self.top, lowest), self.cursor - margin))
-
-    def repaint(self, index: int) -> None:
-        if 0 <= index - self.top < self.page:
-            self.refresh(Region(0, index - self.top, self.size.width, 1))
 
     def on_resize(self) -> None:
         self.reveal()

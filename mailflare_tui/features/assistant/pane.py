@@ -19,7 +19,6 @@ from mailflare_widgets.assistant_prompt import Prompt
 from mailflare_widgets.assistant_transcript import Transcript
 from mailflare_widgets.key_hints import KeyHints, key_label
 
-"""The pane repaints no more often than this, however fast the tokens come."""
 RELOAD_SECONDS = 0.5
 """The pane rereads the store no more often than this, since a sync changes it without pause."""
 
@@ -114,7 +113,9 @@ class AssistantPane(Vertical):
         self._follow_settings()
         if session and (self._showing or session.run):
             run = session.run
-            if run or self._store_changed:
+            if run:
+                self.mailflare.ticker.note_answer()
+            elif self._store_changed:
                 self.mailflare.ticker.speed_up()
             state = (session, session.conversation_id, run and id(run), run and run.changes)
             due = self._store_changed and monotonic() - self._loaded_at > RELOAD_SECONDS
