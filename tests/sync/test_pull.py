@@ -187,7 +187,9 @@ def test_a_sync_with_nothing_new_opens_one_folder_and_writes_only_its_time(box):
     box.sync()
 
     verbs = [command.split()[0] for command in box.proxy.commands if "STATUS" not in command]
-    assert verbs == ["CAPABILITY", "LOGIN", "EXAMINE", "UID", "LIST", "NAMESPACE"]
+    expected = ["LOGIN", "EXAMINE", "UID", "LIST", "NAMESPACE"]
+    # Newer versions of imaplib take the capabilities from the greeting.
+    assert verbs in (expected, ["CAPABILITY", *expected])
     assert watcher.changed()
     assert box.value("SELECT group_concat(name) FROM writes") is None
     watcher.close()

@@ -50,7 +50,7 @@ class HeldStore:
 def held(store: Path) -> Iterator[HeldStore]:
     # Closing any descriptor of a file drops all of this process's locks on it, so it closes last.
     with store.open("r+b") as file, ExitStack() as stack:
-        connection = sqlite3.connect(store, _LOCK_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(store, timeout=_LOCK_SECONDS, isolation_level=None)
         stack.callback(connection.close)
         is_locked = _lock(connection)
         if not is_locked:
