@@ -45,6 +45,11 @@ def test_only_contributors_pages_name_tests():
     assert naming <= FOR_CONTRIBUTORS
 
 
+def test_the_published_benchmark_is_whole():
+    tables = (ROOT / "docs/performance.md").read_text().split("<!-- make bench -->")[1]
+    assert "not measured" not in tables
+
+
 def test_the_tests_that_hold_the_promises_exist():
     named = re.findall(r"`([\w/]+\.(?:py|txt))`", (ROOT / "docs/promises.md").read_text())
     assert named

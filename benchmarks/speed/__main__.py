@@ -13,7 +13,7 @@ from statistics import median
 
 from benchmarks.speed import peers, product
 from benchmarks.speed.measures import STEPS, Bench
-from benchmarks.speed.report import Report, p95
+from benchmarks.speed.report import NOT_MEASURED, Report, p95
 from benchmarks.speed.server import served
 
 ROOT = Path(__file__).parents[2]
@@ -89,6 +89,8 @@ def _run(step: Callable[[Bench], None], bench: Bench) -> bool:
 
 
 def _publish(tables: str, chart: str) -> None:
+    if NOT_MEASURED in tables:
+        sys.exit("Nothing was published: some rows are not measured. Run their steps first.")
     page, mark = ROOT / "docs/performance.md", "<!-- make bench -->"
     before, _, after = page.read_text(encoding="utf-8").split(mark)
     page.write_text(f"{before}{mark}\n{tables}\n{mark}{after}", encoding="utf-8")
