@@ -2,18 +2,14 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
-from contextlib import closing, suppress
 
-from mailflare_services.model.errors import StoreError
-from mailflare_services.store.database import ChangeWatcher
 from mailflare_services.sync import locks
 from mailflare_tui.runtime.workspace import Workspace
 
 EVERY_SECONDS = 1
-BUSY_SECONDS = 4.5
-"""For this long after a change to the store, the chores run every second."""
+BUSY_ROUNDS = 4
+"""After a change to the store, the chores run every second this many times."""
 QUIET_SECONDS = 30
 """The pause at other times, when only the clock or config.toml can give a chore work."""
 PAUSE_AFTER_FAULT_SECONDS = 30
@@ -21,8 +17,15 @@ PAUSE_AFTER_FAULT_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-def run_chores(workspace: Workspace, stopped: threading.Event, *, repeat: bool) -> None:
-    """Each runs on a thread of its own, so that a slow or failing one disturbs nothing else."""
+def run_chores(
+    workspace: Workspace, stopped: threading.Event, changed: threading.Event | None = None
+) -> None:
+    """Each runs on a thread of its own, so that a slow or failing one disturbs nothing else.
+
+    They run once or, given `changed`, until stopped. The caller sets `changed` after each change to
+    the store, and after `stopped`.
+    """
+    repeat = changed is not None
     # The first pause leaves the processor to the first screen of mail.
     while not (repeat and stopped.wait(EVERY_SECONDS)):
         if lock := locks.try_lock(workspace.home, locks.CHORES):
@@ -40,8 +43,8 @@ def run_chores(workspace: Workspace, stopped: threading.Event, *, repeat: bool) 
             ]
             for thread in threads:
                 thread.start()
-            if repeat:
-                _schedule(workspace, stopped, list(chores.values()))
+            if changed:
+                _schedule(stopped, changed, list(chores.values()))
             for thread in threads:
                 thread.join()
             lock.release()
@@ -49,22 +52,18 @@ def run_chores(workspace: Workspace, stopped: threading.Event, *, repeat: bool) 
             return
 
 
-def _schedule(workspace: Workspace, stopped: threading.Event, dues: list[threading.Event]) -> None:
+def _schedule(
+    stopped: threading.Event, changed: threading.Event, dues: list[threading.Event]
+) -> None:
     """Wakes the chores when they are due, and a last time so that they end."""
-    changed_at = woken_at = time.monotonic()
-    with closing(ChangeWatcher(workspace.db)) as store:
-        while True:
-            is_last, now = stopped.wait(EVERY_SECONDS), time.monotonic()
-            # The chores meet the same fault, and log it.
-            with suppress(StoreError):
-                if store.changed():
-                    changed_at = now
-            if is_last or now - changed_at < BUSY_SECONDS or now - woken_at >= QUIET_SECONDS:
-                woken_at = now
-                for due in dues:
-                    due.set()
-            if is_last:
-                return
+    rounds, is_last = BUSY_ROUNDS, False
+    while not is_last:
+        if changed.wait(0 if rounds else QUIET_SECONDS):
+            changed.clear()
+            rounds = BUSY_ROUNDS
+        is_last, rounds = stopped.wait(EVERY_SECONDS), max(rounds - 1, 0)
+        for due in dues:
+            due.set()
 
 
 def _run(

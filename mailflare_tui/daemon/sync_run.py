@@ -54,10 +54,7 @@ class SyncRun:
         problems = self._sync(accounts)
         queued = self._newest_changes()
         chores = threading.Thread(
-            target=run_chores,
-            args=[self._workspace, self.stopped],
-            kwargs={"repeat": False},
-            daemon=True,
+            target=run_chores, args=[self._workspace, self.stopped], daemon=True
         )
         if not self.stopped.is_set():
             chores.start()
@@ -91,7 +88,7 @@ class SyncRun:
 
     def watch(self) -> None:
         checked_at, wall = time.monotonic(), time.time()
-        db = self._workspace.db
+        db, changed = self._workspace.db, threading.Event()
         with (
             closing(ChangeWatcher(db)) as store,
             closing(WriteAlarm(db.path, self._nudge)) as alarm,
@@ -99,10 +96,7 @@ class SyncRun:
             self._follow_config()
             self._make_way_for_first_mail()
             threading.Thread(
-                target=run_chores,
-                args=[self._workspace, self.stopped],
-                kwargs={"repeat": True},
-                daemon=True,
+                target=run_chores, args=[self._workspace, self.stopped, changed], daemon=True
             ).start()
             while not self.stopped.is_set() and not is_orphaned():
                 if time.monotonic() - checked_at > CONFIG_SECONDS:
@@ -113,8 +107,10 @@ class SyncRun:
                     if slept and (syncer := worker.syncer):
                         syncer.reconnect()
                 if self._poll(store, POLL_SECONDS if alarm.is_active else CONFIG_SECONDS):
+                    changed.set()
                     self._tell_troubles()
         self.stopped.set()
+        changed.set()
         self._stop_workers()
         if is_orphaned():
             # The app was killed or lost its terminal, so it could not do this itself.

@@ -1,11 +1,14 @@
 import threading
+import time
 
 import pytest
 
 from mailflare_services.model.errors import InvalidArgument
 from mailflare_services.store import attachment_index
-from mailflare_tui.daemon import indexer
-from mailflare_tui.daemon.chores import run_chores
+from mailflare_services.sync import locks
+from mailflare_services.sync.syncer import Mode
+from mailflare_tui.daemon import chores, indexer
+from mailflare_tui.daemon.sync_run import SyncRun
 from tests.support.documents import docx, pdf, picture
 from tests.support.store import client, make_mail, run_cli, store_mail
 from tests.support.sync import until
@@ -49,18 +52,25 @@ def test_index_reads_every_kind_of_file_and_names_those_that_it_cannot(workspace
     assert (second.returncode, second.stdout) == (0, "The index is up to date.\n")
 
 
-def test_the_sync_process_indexes_new_mail_in_the_background(workspace, db):
-    email, stopped = with_files(db, ("a.pdf", OCTETS, pdf("Quietly"))), threading.Event()
-    chores = threading.Thread(target=run_chores, args=[workspace, stopped], kwargs={"repeat": True})
+def test_the_sync_process_indexes_new_mail_in_the_background(workspace, db, monkeypatch):
+    # With one round for each change, only the watcher's word can bring the later file in.
+    monkeypatch.setattr(chores, "BUSY_ROUNDS", 1)
+    monkeypatch.setattr(chores, "QUIET_SECONDS", 600)
+    run = SyncRun(workspace, "no such account", Mode(watch=True))
+    first = with_files(db, ("a.pdf", OCTETS, pdf("Quietly")))
 
-    chores.start()
+    (watcher := threading.Thread(target=run.watch)).start()
     try:
-        until(lambda: indexed(db, email))
+        until(lambda: indexed(db, first))
+        time.sleep(chores.EVERY_SECONDS * 2)
+        later = with_files(db, ("b.txt", "text/plain", b"Later"))
+        until(lambda: indexed(db, later))
     finally:
-        stopped.set()
-        chores.join()
+        run.stop()
+        watcher.join()
 
-    assert indexed(db, email) == [("a.pdf", "Quietly")]
+    assert indexed(db, first) + indexed(db, later) == [("a.pdf", "Quietly"), ("b.txt", "Later")]
+    until(lambda: not locks.is_locked(workspace.home, locks.CHORES))
 
 
 def test_a_command_that_runs_once_leaves_a_large_backlog_and_says_so(workspace, db, monkeypatch):
